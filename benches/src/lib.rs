@@ -1,0 +1,1 @@
+//! Benchmarks of ecsir, alone and beside LLVM.

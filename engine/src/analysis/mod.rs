@@ -1,0 +1,1 @@
+//! Analyses that the verifier and the passes share, over any view.

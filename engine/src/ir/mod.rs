@@ -1,0 +1,19 @@
+//! Function bodies as columns, the module that holds them, and the view that reads them.
+
+mod call;
+mod chunk;
+mod ids;
+mod module;
+mod op;
+mod rows;
+mod stage;
+mod view;
+
+pub use call::{Call, DebugRecord};
+pub use chunk::{CHUNK_INSTS, Chunk, ChunkBuf, ColumnSource, ColumnVisitor, Columns, Row};
+pub use ids::*;
+pub use module::{Header, Module, NamedMetadata, Site};
+pub use op::{Align, Flags, Op};
+pub use rows::*;
+pub use stage::{Counter, Note, NoteKind, Notes, Stage};
+pub use view::{Links, View, Walk};

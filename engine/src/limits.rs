@@ -1,0 +1,12 @@
+//! The sizes past which input is refused.
+
+/// How deep types, constants and inline metadata may nest. Code that recurses over them relies on this.
+pub const MAX_NESTING: u32 = 512;
+/// How many rows one table or one column may have.
+pub const MAX_ROWS: usize = crate::store::Word::MAX_INT as usize;
+/// The highest number that text may give a metadata node, as in `!42`.
+pub const MAX_NODE_NUMBER: u32 = (1 << 27) - 1;
+/// The widest integer type, as in LLVM.
+pub const MAX_INT_BITS: u32 = 1 << 23;
+/// The highest address space, as in LLVM.
+pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;

@@ -1,0 +1,132 @@
+//! Merging what a worker added to its overlay into the tables that it was cloned from.
+
+use super::{GlobalKind, Node, Record, Tables};
+use crate::ir::GlobalId;
+use crate::store::{Tag, Word};
+
+/// Where an overlay's own rows went. Every other word maps to itself.
+#[derive(Clone, Default)]
+pub struct Renumbering {
+    /// By tag: the raw word of the first own row, how many are mapped so far, and where they start in `targets`.
+    runs: [Run; Tag::ALL.len()],
+    targets: Vec<Word>,
+    /// The globals that the tables did not have before, for the caller to add to the module's order.
+    pub new_globals: Vec<GlobalId>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Run {
+    first: u32,
+    len: u32,
+    start: u32,
+}
+
+impl Renumbering {
+    #[inline]
+    pub fn map(&self, word: Word) -> Word {
+        let run = &self.runs[word.tag() as usize];
+        let offset = word.raw().wrapping_sub(run.first);
+        if offset < run.len { self.targets[(run.start + offset) as usize] } else { word }
+    }
+
+    #[inline]
+    pub fn map_all(&self, words: &mut [Word]) {
+        words.iter_mut().for_each(|word| *word = self.map(*word));
+    }
+
+    /// Whether the overlay had no rows of its own.
+    pub fn is_empty(&self) -> bool {
+        self.targets.is_empty()
+    }
+
+    fn begin(&mut self, tag: Tag, first_row: usize) {
+        self.runs[tag as usize] =
+            Run { first: Word::new(tag, first_row).raw(), len: 0, start: self.targets.len() as u32 };
+    }
+
+    #[inline]
+    fn push(&mut self, tag: Tag, row: usize) {
+        self.runs[tag as usize].len += 1;
+        self.targets.push(Word::new(tag, row));
+    }
+
+    #[inline]
+    fn mapped(&self, record: &[Word], into: &mut Record) {
+        into.clear();
+        into.extend_from_slice(record);
+        self.map_all(into);
+    }
+}
+
+impl Tables {
+    /// Adds the own rows of `overlay`, a clone of these tables as they once were when sealed. Globals and comdats merge
+    /// by name, and the one already here wins unless it is absent. Changes to rows that the overlay shares are ignored.
+    pub fn absorb(&mut self, overlay: &Self) -> Renumbering {
+        let mut renumbering = Renumbering::default();
+        renumbering.begin(Tag::Str, overlay.strings.sealed_len());
+        for row in overlay.strings.sealed_len()..overlay.strings.len() {
+            renumbering.push(Tag::Str, self.strings.intern(overlay.strings.get(row)));
+        }
+
+        // Globals and nodes can refer to rows that are not mapped yet, so they are filled in last.
+        let (mut unfinished, mut record) = (Vec::new(), Record::new());
+        for tag in Self::RECORD_TAGS {
+            let own = &overlay[tag];
+            renumbering.begin(tag, own.sealed_len());
+            for row in own.sealed_len()..own.len() {
+                let source = own.get(row);
+                renumbering.mapped(source, &mut record);
+                let refers_ahead = || Node::new(source).children().any(|child| child.index() >= row);
+                let known = self[tag].len();
+                let target = match tag {
+                    Tag::Node if refers_ahead() => {
+                        unfinished.push((tag, known, source));
+                        self[tag].push_unindexed(&record)
+                    }
+                    _ => self[tag].intern(&record),
+                };
+                if tag == Tag::Global {
+                    let (id, defines) =
+                        (GlobalId::new(target), super::Global::decode(source).kind != GlobalKind::Absent);
+                    if target == known || (defines && self.global(id).kind == GlobalKind::Absent) {
+                        unfinished.push((tag, target, source));
+                        renumbering.new_globals.extend(defines.then_some(id));
+                    }
+                }
+                renumbering.push(tag, target);
+            }
+        }
+        for (tag, target, source) in unfinished {
+            renumbering.mapped(source, &mut record);
+            self[tag].get_mut(target).copy_from_slice(&record);
+            if tag == Tag::Node {
+                self[tag].index_row(target);
+            }
+        }
+        renumbering
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Global, TypeId, Value};
+
+    #[test]
+    fn overlays_that_add_the_same_things_agree_after_merging() {
+        let mut tables = Tables::default();
+        let overlays = [7, 9].map(|noise| {
+            let mut overlay = tables.clone();
+            overlay.int(TypeId::I8, noise);
+            let (name, init) = (overlay.intern_str(b"g"), overlay.int(TypeId::I32, 42));
+            let global =
+                overlay.declare_global(&Global { name, init, kind: GlobalKind::Variable, ..Global::default() });
+            let node = overlay.intern_tuple(&[global.into()], false);
+            (overlay, node)
+        });
+        let merged = overlays.map(|(overlay, node)| Value(tables.absorb(&overlay).map(node.0)));
+        assert_eq!(merged[0], merged[1]);
+        let global = tables.as_node(merged[0]).unwrap().elements()[0].as_global().unwrap();
+        assert_eq!((tables.global_name(global), tables.as_u64(tables.global(global).init)), (&b"g"[..], Some(42)));
+    }
+}

@@ -1,0 +1,4 @@
+//! LLVM's textual IR.
+
+pub mod read;
+pub mod write;

@@ -1,0 +1,1 @@
+//! A chunk as bevy entities, and the editor that changes it.

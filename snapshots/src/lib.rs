@@ -1,0 +1,1 @@
+//! Zero-copy snapshots of LLVM IR modules and their stages.

@@ -1,0 +1,1 @@
+//! Analyses and passes over LLVM IR, as bevy systems.
