@@ -3,6 +3,7 @@
 mod attribute;
 mod call_conv;
 pub mod dwarf;
+mod intrinsic;
 mod keyword;
 mod node_schema;
 mod opcode;
@@ -10,6 +11,7 @@ mod opcode;
 pub use attribute::{ALLOC_KINDS, CAPTURE_COMPONENTS, FLOAT_CLASSES};
 pub use attribute::{AttrKind, AttrPayload, AttrPlaces, Captures, MemoryEffects, MemoryPlace, ModRef};
 pub use call_conv::CallConv;
+pub use intrinsic::{Intrinsic, Mismatch, Overloads};
 pub use keyword::*;
 pub use node_schema::{Field, FieldSpec, FieldType, NodeKind, Presence};
 pub use opcode::{Opcode, Shape};
