@@ -11,6 +11,7 @@ pub mod bitcode;
 pub mod ir;
 pub mod limits;
 pub mod mapper;
+pub mod position;
 pub mod store;
 pub mod tables;
 pub mod text;
