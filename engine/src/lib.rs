@@ -8,6 +8,7 @@ mod macros;
 
 pub mod analysis;
 pub mod bitcode;
+pub mod demangle;
 pub mod ir;
 pub mod limits;
 pub mod mapper;
