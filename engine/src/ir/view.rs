@@ -55,6 +55,15 @@ impl<I: Id> DoubleEndedIterator for Walk<'_, I> {
     }
 }
 
+impl Columns<'_> {
+    /// The rows of a function's instructions and debug records, where rows are in program order.
+    #[inline]
+    pub fn inst_rows(&self, func: FuncId) -> Range<usize> {
+        let func = &self.funcs[func.index()];
+        self.blocks[func.entry.index()].first.index()..self.blocks[func.last_block.index()].last.index() + 1
+    }
+}
+
 impl<'a> View<'a> {
     /// A view of columns that are in program order.
     #[inline]
@@ -149,8 +158,7 @@ impl<'a> View<'a> {
     #[inline]
     pub fn packed_rows(&self, func: FuncId) -> Range<usize> {
         debug_assert!(self.links.insts.is_empty());
-        let func = self.func(func);
-        self.block(func.entry).first.index()..self.block(func.last_block).last.index() + 1
+        self.columns.inst_rows(func)
     }
 
     #[inline]

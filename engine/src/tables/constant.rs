@@ -88,18 +88,13 @@ keywords! {
     }
 }
 
-impl Tables {
+impl<'a> Const<'a> {
+    /// The constant that a record holds; `text` looks up the bytes of a string.
     #[inline]
-    pub fn const_type(&self, id: ConstId) -> TypeId {
-        TypeId(self[Tag::Const].get(id.index())[1])
-    }
-
-    #[inline]
-    pub fn constant(&self, id: ConstId) -> Const<'_> {
-        let record = self[Tag::Const].get(id.index());
+    pub fn decode(record: &'a [Word], text: impl Fn(StrId) -> &'a [u8]) -> Self {
         let rest = &record[2..];
         let bits = || match rest {
-            [wide] => Bits::Wide(self.str(StrId(*wide))),
+            [wide] => Bits::Wide(text(StrId(*wide))),
             _ => Bits::Small(Word::join(rest)),
         };
         match ConstCode::from_code(record[0].raw()).unwrap_or(ConstCode::Poison) {
@@ -109,7 +104,7 @@ impl Tables {
             ConstCode::Undef => Const::Undef,
             ConstCode::Poison => Const::Poison,
             ConstCode::Aggregate => Const::Aggregate(cast_slice(rest)),
-            ConstCode::Bytes => Const::Bytes(self.str(StrId(rest[0]))),
+            ConstCode::Bytes => Const::Bytes(text(StrId(rest[0]))),
             ConstCode::Splat => Const::Splat(Value(rest[0])),
             ConstCode::Expr => Const::Expr(ConstExpr {
                 op: Op::new(Opcode::from_code(rest[0].raw()).unwrap_or(Opcode::Erased))
@@ -128,6 +123,18 @@ impl Tables {
                 flags: AsmFlags::from_bits_truncate(rest[2].raw()),
             }),
         }
+    }
+}
+
+impl Tables {
+    #[inline]
+    pub fn const_type(&self, id: ConstId) -> TypeId {
+        TypeId(self[Tag::Const].get(id.index())[1])
+    }
+
+    #[inline]
+    pub fn constant(&self, id: ConstId) -> Const<'_> {
+        Const::decode(self[Tag::Const].get(id.index()), |text| self.str(text))
     }
 
     /// `value` as a constant other than a global's address.

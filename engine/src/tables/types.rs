@@ -125,16 +125,10 @@ well_known! {
     DOUBLE = 12 Type::Float(FloatKind::Double),
 }
 
-impl Tables {
-    pub(super) fn seed_types(&mut self) {
-        for &ty in Self::WELL_KNOWN_TYPES {
-            self.intern_type(ty);
-        }
-    }
-
+impl<'a> Type<'a> {
+    /// The type that a record holds.
     #[inline]
-    pub fn ty(&self, id: TypeId) -> Type<'_> {
-        let record = self[Tag::Type].get(id.index());
+    pub fn decode(record: &'a [Word]) -> Self {
         let header = record[0].raw();
         let marked = header & MARK != 0;
         match TypeCode::from_code(header & CODE_MASK).unwrap_or(TypeCode::Void) {
@@ -171,6 +165,19 @@ impl Tables {
                 Type::Target { name: StrId(record[1]), types: cast_slice(types), ints: ints.as_chunks().0 }
             }
         }
+    }
+}
+
+impl Tables {
+    pub(super) fn seed_types(&mut self) {
+        for &ty in Self::WELL_KNOWN_TYPES {
+            self.intern_type(ty);
+        }
+    }
+
+    #[inline]
+    pub fn ty(&self, id: TypeId) -> Type<'_> {
+        Type::decode(self[Tag::Type].get(id.index()))
     }
 
     pub fn intern_type(&mut self, ty: Type<'_>) -> TypeId {
