@@ -50,7 +50,8 @@ impl Tables {
 
     /// The constant expression of type `ty`, or the plain constant that it comes to.
     pub fn const_expr(&mut self, ty: TypeId, expr: ConstExpr<'_>) -> Value {
-        self.fold(ty, &expr).unwrap_or_else(|| self.intern_const(ty, Const::Expr(expr)))
+        let folded = if crate::verify::is_well_typed(self, ty, &expr) { self.fold(ty, &expr) } else { None };
+        folded.unwrap_or_else(|| self.intern_const(ty, Const::Expr(expr)))
     }
 
     fn fold(&mut self, ty: TypeId, expr: &ConstExpr<'_>) -> Option<Value> {

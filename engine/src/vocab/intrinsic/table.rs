@@ -413,7 +413,7 @@ intrinsics! {
     (Same(0), Same(0)) -> (AnyInt); None ANYWHERE, TAME [Speculatable] { SshlSat "sshl.sat", UshlSat "ushl.sat" }
     () -> (AnyPtr); ReadWrite ANYWHERE, TAME [] { Stackaddress "stackaddress", StackSave "stacksave" }
     () -> (PTR); ReadWrite ANYWHERE, TAME [] { Stackguard "stackguard" }
-    (PTR, PTR) -> (); ReadWrite ANYWHERE, TAME [] { Stackprotector "stackprotector" }
+    (PTR, PTR) -> (); ReadWrite ANYWHERE, TAME [] { StackProtector "stackprotector" }
     (AnyPtr) -> (); ReadWrite ANYWHERE, TAME [] { StackRestore "stackrestore", VaEnd "va_end", VaStart "va_start" }
     (Same(0)) -> (AnyInt); ReadWrite ANYWHERE, TAME [NoDuplicate] { StartLoopIterations "start.loop.iterations" }
     () -> (AnyVector); None ANYWHERE, TAME [] { Stepvector "stepvector" }
