@@ -57,11 +57,11 @@ const CALL: Word = Word::int(0);
 const ATOMIC: Word = Word::int(1);
 const INDICES: Word = Word::int(2);
 
-impl Tables {
+impl<'a> Extra<'a> {
     #[inline]
-    pub fn extra(&self, id: ExtraId) -> Extra<'_> {
+    pub fn decode(record: &'a [Word]) -> Self {
         let ordering = |word: &Word| Ordering::from_code(word.raw()).unwrap_or(Ordering::NotAtomic);
-        match self.record(Tag::Extra, id.0) {
+        match record {
             [CALL, conv, attrs, bundles @ ..] => Extra::Call {
                 conv: CallConv(conv.raw() as u16),
                 attrs: AttrListId(*attrs),
@@ -76,6 +76,13 @@ impl Tables {
             [INDICES, indices @ ..] => Extra::Indices(indices),
             _ => Extra::None,
         }
+    }
+}
+
+impl Tables {
+    #[inline]
+    pub fn extra(&self, id: ExtraId) -> Extra<'_> {
+        Extra::decode(self.record(Tag::Extra, id.0))
     }
 
     pub fn intern_extra(&mut self, extra: Extra<'_>) -> ExtraId {

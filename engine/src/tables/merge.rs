@@ -39,6 +39,11 @@ impl Renumbering {
         self.targets.is_empty()
     }
 
+    /// Sends every row further, through `map`.
+    pub fn retarget(&mut self, map: impl Fn(Word) -> Word) {
+        self.targets.iter_mut().for_each(|target| *target = map(*target));
+    }
+
     fn begin(&mut self, tag: Tag, first_row: usize) {
         self.runs[tag as usize] =
             Run { first: Word::new(tag, first_row).raw(), len: 0, start: self.targets.len() as u32 };

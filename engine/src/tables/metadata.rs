@@ -40,6 +40,11 @@ impl From<FixedKind> for MdKind {
 }
 
 impl Tables {
+    /// `!"text"`. Unlike other empty strings, an empty one is not `NONE`, which as metadata is `null`.
+    pub fn md_string(&mut self, text: &[u8]) -> Value {
+        StrId::new(self.strings.intern(text)).into()
+    }
+
     /// The kind called `name`, which has no `!`.
     pub fn md_kind(&mut self, name: &[u8]) -> MdKind {
         FixedKind::from_name(name).map_or_else(|| MdKind(self.intern_str(&[b"!", name].concat()).0), MdKind::from)

@@ -2,3 +2,5 @@
 
 pub mod read;
 pub mod write;
+
+pub use read::{ReadError, SourceMap, locate, read, read_releasing};

@@ -1,0 +1,212 @@
+//! Folding segments, in order, into one module.
+
+use ahash::{AHashMap, AHashSet};
+
+use super::cursor::Cursor;
+use super::globals::global_number;
+use super::numbering::Numbering;
+use super::parser::{Item, Segment};
+use super::prelude::Prelude;
+use super::upgrade::debug_opcode;
+use super::{ReadError, SourceMap};
+use crate::store::{Tag, Word};
+use crate::*;
+
+/// A module whose forward references are still open.
+pub(super) struct Merger<'s> {
+    pub text: Cursor<'s>,
+    pub prelude: &'s Prelude,
+    /// Where the next segment must start.
+    pub merged_to: usize,
+    /// The fault that comes first in the text.
+    pub error: Option<ReadError>,
+    /// Whether a syntax error stopped the parsing.
+    pub is_cut_short: bool,
+    pub tables: Tables,
+    pub header: Header,
+    pub order: Vec<GlobalId>,
+    /// Each segment's chunks, which still have the segment's ids.
+    pub bodies: Vec<(Renumbering, Vec<Chunk>)>,
+    pub numbering: Numbering,
+    pub groups: AHashMap<u32, Vec<AttrSetId>>,
+    /// Uses that the definitions so far do not settle, and block addresses.
+    pub open_uses: Vec<(usize, Item)>,
+    pub comdats: AHashSet<ComdatId>,
+    pub block_numbers: AHashMap<GlobalId, Vec<(u32, Origin)>>,
+    pub map: SourceMap,
+    upgraded: AHashSet<GlobalId>,
+    named_metadata: AHashMap<StrId, usize>,
+    asm: Vec<u8>,
+    chunk_count: usize,
+    next_global_number: u32,
+}
+
+impl<'s> Merger<'s> {
+    pub fn new(source: &'s [u8], start: usize, prelude: &'s Prelude) -> Self {
+        Self {
+            text: Cursor::new(source, start),
+            prelude,
+            merged_to: start,
+            error: None,
+            is_cut_short: false,
+            tables: prelude.tables.clone(),
+            header: Header::default(),
+            order: Vec::new(),
+            bodies: Vec::new(),
+            numbering: Numbering::default(),
+            groups: AHashMap::new(),
+            open_uses: Vec::new(),
+            comdats: AHashSet::new(),
+            block_numbers: AHashMap::new(),
+            map: SourceMap::default(),
+            upgraded: AHashSet::new(),
+            named_metadata: AHashMap::new(),
+            asm: Vec::new(),
+            chunk_count: 0,
+            next_global_number: 0,
+        }
+    }
+
+    pub fn report(&mut self, error: ReadError) {
+        if self.error.as_ref().is_none_or(|first| error.offset < first.offset) {
+            self.error = Some(error);
+        }
+    }
+
+    /// Reports the token at `offset`, then `complaint`.
+    pub fn complain(&mut self, offset: usize, complaint: &str) {
+        if self.error.as_ref().is_none_or(|first| offset < first.offset) {
+            self.report(self.text.error_at(offset, format!("{} {complaint}", self.text.spelling(offset))));
+        }
+    }
+
+    pub fn merge(&mut self, segment: &mut Segment) {
+        self.merged_to = segment.range.end;
+        if let Some(error) = segment.error.take() {
+            self.is_cut_short = true;
+            self.report(error);
+        }
+        let renumbering = self.tables.absorb(&segment.tables);
+        for (offset, item) in segment.items.drain(..) {
+            self.item(offset, item, &renumbering);
+        }
+
+        renumbering.map_all(&mut segment.node_words);
+        let mut start = 0;
+        for node in &segment.nodes {
+            let record = &segment.node_words[start..node.end as usize];
+            start = node.end as usize;
+            let id = NodeId(self.tables.intern(Tag::Node, record));
+            if !self.numbering.define(node.number, id.into()) {
+                self.complain(node.offset, "is defined twice");
+            }
+            if self.prelude.wants_offsets && id.index() == self.map.nodes.len() {
+                self.map.nodes.push(node.offset);
+            }
+        }
+        self.numbering.require(segment.nodes_needed);
+        self.tables.seal_full_pages();
+
+        let locals = segment.local_offsets.drain(..);
+        self.map.locals.extend(locals.map(|(function, offsets)| (GlobalId(renumbering.map(function.0)), offsets)));
+        if !segment.chunks.is_empty() {
+            self.chunk_count += segment.chunks.len();
+            self.bodies.push((renumbering, std::mem::take(&mut segment.chunks)));
+        }
+    }
+
+    fn item(&mut self, offset: usize, item: Item, renumbering: &Renumbering) {
+        let map = |word: Word| renumbering.map(word);
+        match item {
+            Item::Global(id, global) | Item::Upgraded(id, global) => {
+                let (id, mut record) = (GlobalId(map(id.0)), global.encode());
+                renumbering.map_all(&mut record);
+                if matches!(item, Item::Upgraded(..)) {
+                    self.upgraded.insert(id);
+                }
+                self.define(offset, id, Global::decode(&record));
+            }
+            Item::GlobalUse { global, ptr_ty, fn_ty } => {
+                let (global, ptr_ty, fn_ty) = (GlobalId(map(global.0)), TypeId(map(ptr_ty.0)), TypeId(map(fn_ty.0)));
+                let known = self.tables.global(global);
+                if known.kind == GlobalKind::Absent || known.ptr_ty != ptr_ty {
+                    self.open_uses.push((offset, Item::GlobalUse { global, ptr_ty, fn_ty }));
+                }
+            }
+            Item::Comdat(comdat, selection) => {
+                let comdat = ComdatId(map(comdat.0));
+                self.tables.set_selection(comdat, selection);
+                if !self.comdats.insert(comdat) {
+                    self.complain(offset, "is defined twice");
+                }
+            }
+            Item::ComdatUse(comdat) => self.open_uses.push((offset, Item::ComdatUse(ComdatId(map(comdat.0))))),
+            Item::BlockAddress(address) => self.open_uses.push((offset, Item::BlockAddress(ConstId(map(address.0))))),
+            Item::BlockNumber { function, number, origin } => {
+                self.block_numbers.entry(GlobalId(map(function.0))).or_default().push((number, origin));
+            }
+            Item::AttrGroup(number, set) => self.groups.entry(number).or_default().push(AttrSetId(map(set.0))),
+            Item::NamedMetadata(NamedMetadata { name, operands }) => {
+                let (name, all) = (StrId(map(name.0)), &mut self.header.named_metadata);
+                let index = *self.named_metadata.entry(name).or_insert_with(|| {
+                    all.push(NamedMetadata { name, operands: Vec::new() });
+                    all.len() - 1
+                });
+                all[index].operands.extend(operands.iter().map(|operand| Value(map(operand.0))));
+                self.map.items.entry(Site::NamedMetadata(name)).or_insert(offset);
+            }
+            Item::NumberedExpr(number, expr) => {
+                if !self.numbering.define(number, Value(map(expr.0))) {
+                    self.complain(offset, "is defined twice");
+                }
+            }
+            Item::SourceFilename(name) => self.header.source_filename = StrId(map(name.0)),
+            Item::Triple(triple) => self.header.triple = StrId(map(triple.0)),
+            Item::DataLayout(layout) => {
+                self.header.data_layout = StrId(map(layout.0));
+                self.map.items.insert(Site::Module, offset);
+            }
+            Item::Asm(line) => {
+                self.asm.extend(self.tables.str(StrId(map(line.0))));
+                self.asm.extend(self.asm.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
+            }
+        }
+    }
+
+    fn define(&mut self, offset: usize, id: GlobalId, mut global: Global) {
+        if self.tables.global(id).kind != GlobalKind::Absent {
+            if !self.upgraded.contains(&id) {
+                self.complain(offset, "is defined twice");
+            }
+            return;
+        }
+        match global_number(global.name) {
+            Some(number) if number < self.next_global_number => {
+                self.complain(
+                    offset,
+                    &format!("is out of order: the next number is {} or higher", self.next_global_number),
+                );
+            }
+            Some(number) => self.next_global_number = number + 1,
+            None if global.is_declaration() && debug_opcode(self.tables.str(global.name)).is_some() => return,
+            None => {}
+        }
+        if let Some(body) = &mut global.body {
+            body.chunk = ChunkId::new(self.chunk_count + body.chunk.index());
+        }
+        self.tables[Tag::Global].get_mut(id.index()).copy_from_slice(&global.encode());
+        self.order.push(id);
+        if self.prelude.wants_offsets {
+            self.map.items.insert(Site::Global(id), offset);
+        }
+    }
+
+    /// Moves what was gathered piece by piece into the header.
+    pub fn close_header(&mut self) {
+        self.header.asm = self.tables.intern_str(&self.asm);
+        if !self.prelude.has_layout(self.tables.str(self.header.data_layout)) {
+            let offset = self.map.items.get(&Site::Module).copied().unwrap_or(0);
+            self.report(self.text.error_at(offset, "the data layout must come before the globals"));
+        }
+    }
+}
