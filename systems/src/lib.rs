@@ -1,6 +1,9 @@
 //! Analyses and passes over LLVM IR, as bevy systems.
 
 pub mod clone;
+pub mod dense;
 pub mod extract;
 pub mod globaldce;
+pub mod libc;
 pub mod link;
+pub mod liveness;

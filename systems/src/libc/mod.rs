@@ -41,7 +41,8 @@ impl Library {
     /// The library function that `global` is: one that is not local, and has a known name and the signature to match.
     pub fn function(&self, tables: &Tables, global: GlobalId) -> Option<LibraryFunction> {
         static BY_NAME: LazyLock<AHashMap<&[u8], LibraryFunction>> = LazyLock::new(|| {
-            let functions = |group: &'static Group| group.names.iter().map(move |&name| LibraryFunction { name, group });
+            let functions =
+                |group: &'static Group| group.names.iter().map(move |&name| LibraryFunction { name, group });
             table::GROUPS.iter().flat_map(functions).map(|function| (function.name.as_bytes(), function)).collect()
         });
         let symbol = tables.global(global);
@@ -69,8 +70,14 @@ impl Library {
             Type::Float(_) => slot.contains(Slot::REAL),
             Type::Int(bits) => {
                 let (int, size) = (self.int_bits, self.size_bits);
-                let widths =
-                    [(Slot::BYTE, 8), (Slot::I16, 16), (Slot::I32, 32), (Slot::I64, 64), (Slot::INT, int), (Slot::SIZE, size)];
+                let widths = [
+                    (Slot::BYTE, 8),
+                    (Slot::I16, 16),
+                    (Slot::I32, 32),
+                    (Slot::I64, 64),
+                    (Slot::INT, int),
+                    (Slot::SIZE, size),
+                ];
                 slot.contains(Slot::ANY_INT)
                     || (slot.contains(Slot::LONG) && bits >= int)
                     || widths.iter().any(|&(kind, width)| slot.contains(kind) && bits == width)

@@ -1,0 +1,84 @@
+//! Side tables that keep their memory from one function to the next.
+
+use ecsir_engine::{Value, ValueKind};
+
+/// Numbers from zero for some of a chunk's arguments and instructions. Clearing it is free.
+#[derive(Clone, Debug, Default)]
+pub struct Numbering {
+    values: Vec<Value>,
+    /// By argument row, and by instruction row. An entry counts only if `values` agrees with it.
+    numbers: [Vec<u32>; 2],
+}
+
+impl Numbering {
+    pub fn clear(&mut self) {
+        self.values.clear();
+    }
+
+    /// Gives the next number to an argument or instruction that has none.
+    #[inline]
+    pub fn push(&mut self, value: Value) -> u32 {
+        let (numbers, number) = (&mut self.numbers[usize::from(value.as_inst().is_some())], self.values.len() as u32);
+        if numbers.len() <= value.0.index() {
+            numbers.resize(value.0.index() + 256, 0);
+        }
+        numbers[value.0.index()] = number;
+        self.values.push(value);
+        number
+    }
+
+    #[inline]
+    pub fn get(&self, value: Value) -> Option<u32> {
+        let number = *match value.kind() {
+            ValueKind::Inst(inst) => self.numbers[1].get(inst.index())?,
+            ValueKind::Arg(arg) => self.numbers[0].get(arg.index())?,
+            _ => return None,
+        };
+        (self.values.get(number as usize) == Some(&value)).then_some(number)
+    }
+
+    #[inline]
+    pub fn value(&self, number: u32) -> Value {
+        self.values[number as usize]
+    }
+
+    /// The values, by number.
+    #[inline]
+    pub fn values(&self) -> &[Value] {
+        &self.values
+    }
+}
+
+/// A list for each of the numbers from zero, filled in any order and then read.
+#[derive(Clone, Debug, Default)]
+pub struct Groups<T> {
+    pending: Vec<(u32, T)>,
+    bounds: Vec<u32>,
+    items: Vec<T>,
+}
+
+impl<T: Copy + Default> Groups<T> {
+    #[inline]
+    pub fn push(&mut self, group: u32, item: T) {
+        self.pending.push((group, item));
+    }
+
+    /// Becomes `len` lists of what was pushed since the last call, each in the order pushed.
+    pub fn finish(&mut self, len: usize) {
+        self.bounds.clear();
+        self.bounds.resize(len + 2, 0);
+        self.pending.iter().for_each(|&(group, _)| self.bounds[group as usize + 2] += 1);
+        (2..len + 2).for_each(|index| self.bounds[index] += self.bounds[index - 1]);
+        self.items.resize(self.pending.len(), T::default());
+        for (group, item) in self.pending.drain(..) {
+            let next = &mut self.bounds[group as usize + 1];
+            self.items[*next as usize] = item;
+            *next += 1;
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, group: u32) -> &[T] {
+        &self.items[self.bounds[group as usize] as usize..self.bounds[group as usize + 1] as usize]
+    }
+}
