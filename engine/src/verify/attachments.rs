@@ -17,6 +17,7 @@ impl Body<'_> {
         for &Attachment { kind, node } in self.view.attachments(inst) {
             let outcome = context.check_attached(node).and_then(|()| match (kind.fixed(), node.as_node()) {
                 (Some(kind), Some(node)) => self.check_attachment(inst, operation, kind, node),
+                (None, Some(node)) => context.check_holds_no_location(node).map_err(|flaw| flaw.in_debug_info()),
                 _ => Ok(()),
             });
             outcome
@@ -81,6 +82,11 @@ impl Body<'_> {
             };
             ensure!(counts.contains(&weights.len()), "there must be {} weights, not {}", counts.end(), weights.len());
             ensure!(weights.iter().all(|&weight| context.is_int(weight)), "each weight must be an integer");
+        } else if name == b"VP" {
+            let kind = context.tables.as_u64(elements[1]);
+            ensure!(kind.is_some_and(|kind| kind < 3), "a value profile must be of kind 0, 1 or 2");
+            ensure!(elements.len() % 2 == 1, "a value profile holds a kind, a total, and pairs of value and count");
+            ensure!(kind == Some(2) || opcode.is_call(), "this kind of value profile can only be on a call");
         }
         Ok(())
     }

@@ -94,6 +94,14 @@ impl Context<'_> {
             };
             check().map_err(|flaw| flaw.within(format_args!("parameter {}", number + 1)))?;
         }
+        let variants = function.text(tables, "vector-function-abi-variant").unwrap_or_default();
+        for name in variants.split(|&byte| byte == b',').filter(|name| !name.is_empty()) {
+            ensure!(
+                vector_variant_params(name) == Some(signature.params.len()),
+                "\"{}\" does not name a vector variant of this function",
+                name.escape_ascii()
+            );
+        }
         if let Some(packed) = function.int(AllocSize) {
             for number in [(packed >> 32) as u32, packed as u32].into_iter().filter(|&number| number != u32::MAX) {
                 let param = signature.params.get(number as usize);
@@ -284,17 +292,18 @@ fn unmet_expectation(key: &[u8], value: &[u8]) -> Option<&'static str> {
             value.splitn(2, |&byte| byte == b',').all(is_denormal_mode),
             "one or two of ieee, preserve-sign, positive-zero and dynamic",
         ),
-        b"vector-function-abi-variant" => {
-            (value.is_empty() || value.split(|&byte| byte == b',').all(is_vector_variant), "names of the form _ZGV...")
-        }
+
         _ => return None,
     };
     (!valid).then_some(expected)
 }
 
-/// `_ZGV`, an instruction set, a mask letter, a length, parameters, then `_` and the scalar function.
-fn is_vector_variant(name: &[u8]) -> bool {
-    let Some(rest) = name.strip_prefix(b"_ZGV") else { return false };
-    let rest = rest.strip_prefix(b"_LLVM_").or(rest.get(1..));
-    matches!(rest, Some([b'M' | b'N', b'x' | b'1'..=b'9', rest @ ..]) if rest.contains(&b'_'))
+/// The number of parameters in `_ZGV`, an instruction set, a mask letter, a length, parameters, then `_` and a name.
+fn vector_variant_params(name: &[u8]) -> Option<usize> {
+    let rest = name.strip_prefix(b"_ZGV")?;
+    let [b'M' | b'N', b'x' | b'1'..=b'9', rest @ ..] = rest.strip_prefix(b"_LLVM_").or(rest.get(1..))? else {
+        return None;
+    };
+    let params = &rest[..rest.iter().position(|&byte| byte == b'_')?];
+    Some(params.iter().filter(|letter| b"vulRLU".contains(letter)).count())
 }

@@ -230,7 +230,7 @@ impl<'a> Body<'a> {
                     || matches!(tables.as_const(call.callee), Some(Const::Asm(_))),
                 "`elementtype` applies only to intrinsics and inline assembly"
             );
-            if has(AttrKind::ImmArg) {
+            if has(AttrKind::ImmArg) && callee.role != Role::Retired {
                 self.check_immediate(call, number)?;
             }
             let is_tail = self.view.opcode(inst) == Opcode::Call && self.view.op(inst).tail() == TailKind::MustTail;

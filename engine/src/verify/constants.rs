@@ -173,6 +173,10 @@ impl Context<'_> {
             Const::Aggregate(members) => return self.check_members(ty, members),
             Const::Expr(expr) => {
                 check_expression(&self.types, ty, &expr)?;
+                ensure!(
+                    !self.types.info(expr.source).is(Class::SCALABLE),
+                    "a constant cannot step over a scalable type"
+                );
                 return self.check_address_width(expr.op.opcode(), tables.type_of(expr.operands[0]), ty);
             }
             Const::PtrAuth(parts) => return self.check_signed_pointer(ty, parts),

@@ -85,7 +85,7 @@ impl<'a> Context<'a> {
         let tables = &module.tables;
         let (types, (symbols, debug)) = rayon::join(
             || Types::new(tables),
-            || rayon::join(|| symbols(module), || DebugContext::new(module, checks_all_nodes)),
+            || rayon::join(|| symbols(module), || DebugContext::new(tables, checks_all_nodes)),
         );
         let mut context = Self {
             module,

@@ -284,6 +284,8 @@ impl<'a> Context<'a> {
                 self.show(ty)
             );
         }
+        let own = self.tables.attrs_at(global.attrs, AttrPosition::Function);
+        ensure!(own.text(self.tables, "aarch64_zt0_undef").is_none(), "\"aarch64_zt0_undef\" applies only to calls");
         let sets = self.tables.attr_list(global.attrs);
         ensure!(
             sets.params().len() <= signature.params.len(),

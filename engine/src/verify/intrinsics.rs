@@ -1,11 +1,12 @@
 //! Calls to intrinsics.
 
 use super::body::{Body, Features};
+use super::context::Context;
 use super::fault::Check;
 use super::operations::Operation;
 use super::types::Class;
 use crate::ir::*;
-use crate::tables::{AttrPosition, Const, Global, GlobalKind, Tables, Type};
+use crate::tables::{AttrPosition, Const, FnType, Global, GlobalKind, StructName, Tables, Type};
 use crate::vocab::{AttrKind, Intrinsic, Mismatch, Opcode, ThreadLocal};
 
 /// What a global's name makes of it.
@@ -19,6 +20,8 @@ pub(super) enum Role {
     /// Declared as an earlier LLVM had it, and passed through as it is.
     Outdated(Intrinsic),
     Misdeclared(Intrinsic),
+    /// One that LLVM no longer has, and passed through as it is.
+    Retired,
     /// One that belongs to a target, or to no LLVM at all.
     Unlisted,
 }
@@ -32,7 +35,9 @@ pub(super) fn role_of(tables: &Tables, global: &Global) -> Role {
         return if is_list && global.kind == GlobalKind::Variable { Role::LinkerList } else { Role::Ordinary };
     }
     let (Some(intrinsic), Some(signature)) = (Intrinsic::from_name(name), tables.fn_type(global.value_ty)) else {
-        return Role::Unlisted;
+        // These have become `atomicrmw`, which takes any operands where they took literals.
+        let is_retired = name.starts_with(b"llvm.amdgcn.atomic.") || name.starts_with(b"llvm.amdgcn.ds.f");
+        return if is_retired { Role::Retired } else { Role::Unlisted };
     };
     let Err(mismatch) = intrinsic.overloads(tables, global.value_ty) else { return Role::Known(intrinsic) };
     use Intrinsic::*;
@@ -45,10 +50,25 @@ pub(super) fn role_of(tables: &Tables, global: &Global) -> Role {
         // Several results once came as a struct with a name.
         _ => {
             mismatch == Mismatch::Result
-                && matches!(tables.ty(signature.ret), Type::Struct(layout) if layout.packed || layout.name != crate::tables::StructName::Literal)
+                && matches!(tables.ty(signature.ret), Type::Struct(layout) if layout.packed || layout.name != StructName::Literal)
         }
     };
     if is_outdated { Role::Outdated(intrinsic) } else { Role::Misdeclared(intrinsic) }
+}
+
+impl Context<'_> {
+    /// How many slots a defined function passes to `llvm.localescape`.
+    fn escaped_slots(&self, function: GlobalId) -> Option<usize> {
+        let (view, func) = self.body_of(function)?;
+        // That function's rows may be in no state to be viewed.
+        let entry = view.columns.blocks.get(view.func(func).entry.index())?;
+        let rows = view.columns.operands.get(entry.first.index()..=entry.last.index()).unwrap_or_default();
+        let mut calls = rows.iter().filter_map(|operands| view.columns.uses.get(operands.rows())?.split_last());
+        let escapes = |callee: &Value| {
+            callee.as_global().is_some_and(|callee| self.symbol(callee).role == Role::Known(Intrinsic::LocalEscape))
+        };
+        Some(calls.find(|(callee, _)| escapes(callee)).map_or(0, |(_, slots)| slots.len()))
+    }
 }
 
 impl Body<'_> {
@@ -71,8 +91,8 @@ impl Body<'_> {
                 }
                 _ => refuse!("`{}` cannot return {}", intrinsic.name(), context.show(operation.result)),
             },
-            Role::Outdated(intrinsic) => return self.check_outdated(intrinsic, call),
-            _ => return self.check_target_intrinsic(call),
+            Role::Outdated(intrinsic) => return self.check_outdated(intrinsic, call, operation),
+            _ => return self.check_unlisted(call),
         };
         use Intrinsic::*;
         let can_be_invoked = !intrinsic.has_attr(AttrKind::NoUnwind) && !matches!(intrinsic, Deoptimize | Guard)
@@ -89,7 +109,7 @@ impl Body<'_> {
             .map_err(|flaw| flaw.within(format_args!("`{}`", intrinsic.name())))
     }
 
-    fn check_outdated(&self, intrinsic: Intrinsic, call: &Call<'_>) -> Check {
+    fn check_outdated(&self, intrinsic: Intrinsic, call: &Call<'_>, operation: &Operation<'_>) -> Check {
         let position = match intrinsic {
             Intrinsic::MaskedLoad | Intrinsic::MaskedGather => 1,
             Intrinsic::MaskedStore | Intrinsic::MaskedScatter => 2,
@@ -97,14 +117,25 @@ impl Body<'_> {
         };
         let align = call.args.get(position).and_then(|&align| self.context.tables.as_u64(align));
         ensure!(align.is_some_and(|align| align.count_ones() < 2), "the alignment must be a literal power of two");
+        let params = [&operation.inputs[..position], &operation.inputs[position + 1..call.args.len()]].concat();
+        let today = FnType { ret: operation.result, params: &params, variadic: false };
+        ensure!(
+            intrinsic.overloads_of(self.context.tables, today).is_ok(),
+            "these types do not suit `{}`",
+            intrinsic.name()
+        );
         Ok(())
     }
 
-    /// Of a target's intrinsics, only the exclusive loads and stores have a rule that is not the target's business.
-    fn check_target_intrinsic(&self, call: &Call<'_>) -> Check {
+    /// Of the unlisted intrinsics, the older splice and the exclusive loads and stores have rules that need no signature.
+    fn check_unlisted(&self, call: &Call<'_>) -> Check {
         let name = call.callee.as_global().map_or(&[][..], |callee| self.context.tables.global_name(callee));
         let mut parts = name.split(|&byte| byte == b'.').skip(1);
         match (parts.next(), parts.next()) {
+            (Some(b"vector"), Some(b"splice")) if call.args.len() == 3 => {
+                let ty = self.view.type_of(call.args[0]);
+                self.context.tables.as_i64(call.args[2]).map_or(Ok(()), |offset| self.check_splice(ty, offset))
+            }
             (Some(b"arm"), Some(b"ldrex" | b"ldaex")) | (Some(b"aarch64"), Some(b"ldxr" | b"ldaxr")) => {
                 self.element_type(call, 0).map(drop)
             }
@@ -113,6 +144,19 @@ impl Body<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// A negative offset counts from the end of the first vector.
+    fn check_splice(&self, ty: TypeId, offset: i64) -> Check {
+        let vector = self.context.types.info(ty);
+        let vscale =
+            self.context.tables.attrs_at(self.function.symbol.attrs, AttrPosition::Function).int(AttrKind::VScaleRange);
+        let least = u64::from(vector.lanes) * vscale.filter(|_| vector.shape().1).map_or(1, |range| range >> 32);
+        ensure!(
+            offset.unsigned_abs() < least + u64::from(offset < 0),
+            "the offset is past the {least} lanes that the vector is sure to have"
+        );
+        Ok(())
     }
 
     pub(super) fn element_type(&self, call: &Call<'_>, number: u32) -> Check<TypeId> {
@@ -186,6 +230,14 @@ impl Body<'_> {
                     intrinsic != GcRoot || (self.is_slot(args[0]) && args[1].is_constant()),
                     "it takes an `alloca` and a constant"
                 );
+                let holds_pointer = |slot: InstId| {
+                    self.view.opcode(slot) != Opcode::Alloca
+                        || context.types.info(self.view.detail(slot).ty).is_scalar(Class::PTR)
+                };
+                ensure!(
+                    intrinsic != GcRoot || args[0].as_inst().is_some_and(holds_pointer) || !tables.is_zero(args[1]),
+                    "a root that is no pointer needs metadata that describes it"
+                );
             }
             GcStatepoint | GcResult | GcRelocate | GcGetPointerBase | GcGetPointerOffset => {
                 self.check_collection(intrinsic, call, operation)?;
@@ -214,10 +266,20 @@ impl Body<'_> {
                     "each argument must be an `alloca`"
                 );
             }
-            LocalRecover => ensure!(
-                context.strip_casts(args[0]).as_global().is_some_and(|parent| tables.global(parent).body.is_some()),
-                "the first argument must be a function that is defined here"
-            ),
+            LocalRecover => {
+                let Some(escaped) =
+                    context.strip_casts(args[0]).as_global().and_then(|parent| context.escaped_slots(parent))
+                else {
+                    refuse!("the first argument must be a function that is defined here")
+                };
+                ensure!(self.literal(args[2]) < escaped as u64, "that function lets only {escaped} slots escape");
+            }
+            RelocNone => ensure!(args[0].as_str().is_some(), "the argument must be a string"),
+            VectorSpliceLeft | VectorSpliceRight | VpSplice => {
+                let offset = tables.as_i64(args[2]).unwrap_or(i64::MAX);
+                ensure!(offset >= 0 || intrinsic == VpSplice, "the offset cannot be negative");
+                self.check_splice(operation.result, if intrinsic == VectorSpliceRight { -offset } else { offset })?;
+            }
             InitTrampoline => ensure!(
                 context
                     .strip_casts(args[1])

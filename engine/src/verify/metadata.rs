@@ -92,6 +92,10 @@ impl Context<'_> {
             !matches!(merge, behaviour::APPEND | behaviour::APPEND_UNIQUE) || value.as_node().is_some(),
             "its value must be a node to append to"
         );
+        ensure!(
+            key != b"Linker Options" || !self.module.named_metadata("llvm.linker.options").is_empty(),
+            "`!llvm.linker.options` has taken its place"
+        );
         if key == b"CG Profile" {
             let is_function = |end: Value| {
                 let global = self.strip_casts(end).as_global();

@@ -1,6 +1,6 @@
 //! Exception handling: landing pads, funclets, and the edges that unwind to them.
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 
 use super::body::{Body, Features, Located};
 use super::fault::Check;
@@ -156,6 +156,7 @@ impl Body<'_> {
         let sibling = |pad: Pad| {
             exits.get(&pad).copied().filter(|&to| to.is_some() && self.parent_pad(to) == self.parent_pad(pad))
         };
+        self.check_runtime_calls()?;
         let (mut nesting, mut unwinding) = (AHashMap::new(), AHashMap::new());
         self.for_each_inst(|body, pad| {
             if matches!(body.view.opcode(pad), Opcode::CatchSwitch | Opcode::CatchPad | Opcode::CleanupPad) {
@@ -164,6 +165,30 @@ impl Body<'_> {
                     "a pad is nested within itself"
                 );
                 ensure!(!leads_round(pad, &mut unwinding, sibling), "pads cannot unwind to each other in a circle");
+            }
+            Ok(())
+        })
+    }
+
+    /// Checks that each intrinsic in a funclet that turns into a call to a runtime says which funclet it is in.
+    fn check_runtime_calls(&self) -> Located {
+        let blocks = self.function.blocks.clone().map(BlockId::new);
+        let opens_funclet =
+            |&block: &BlockId| matches!(self.view.opcode(self.leader(block)), Opcode::CatchPad | Opcode::CleanupPad);
+        let mut pending: Vec<BlockId> = blocks.filter(opens_funclet).collect();
+        let mut inside = AHashSet::new();
+        while let Some(block) = pending.pop() {
+            if inside.insert(block) && self.view.opcode(self.view.block(block).last) != Opcode::CatchRet {
+                pending.extend(
+                    self.view.successors(block).filter(|&next| !self.view.opcode(self.leader(next)).is_exception_pad()),
+                );
+            }
+        }
+        self.for_each_inst(|body, inst| {
+            let name = body.called_intrinsic(inst).map_or("", |intrinsic| intrinsic.name());
+            if name.starts_with("llvm.objc.") && !name.contains(".arc.") && inside.contains(&body.view.parent(inst)) {
+                let names_funclet = body.view.call(inst).is_some_and(|call| body.bundle(&call, b"funclet").is_some());
+                ensure!(names_funclet, "`{name}` needs a \"funclet\" bundle inside a funclet");
             }
             Ok(())
         })

@@ -18,14 +18,17 @@ impl Scope {
     /// What the validity of `before` says of `after`.
     pub fn between(before: &Module, after: &Module) -> Self {
         let keeps = |tag: Tag| extends(&before.tables[tag], &after.tables[tag]);
-        let keeps_meaning = before.header == after.header
-            && extends(&before.tables.strings, &after.tables.strings)
+        let keeps_meaning = extends(&before.tables.strings, &after.tables.strings)
             && Tables::RECORD_TAGS.into_iter().all(|tag| tag == Tag::Global || keeps(tag));
         if !keeps_meaning {
             return Self::default();
         }
         let nodes = Self { known_nodes: before.tables[Tag::Node].len(), ..Self::default() };
-        if !keeps(Tag::Global) || !keeps_listed(before, after) || before.chunks.len() > after.chunks.len() {
+        if before.header != after.header
+            || !keeps(Tag::Global)
+            || !keeps_listed(before, after)
+            || before.chunks.len() > after.chunks.len()
+        {
             return nodes;
         }
         let chunks = before.chunks.iter().zip(&after.chunks).map(|(old, new)| (old.get(), new.get()));

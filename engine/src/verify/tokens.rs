@@ -4,6 +4,7 @@ use ahash::AHashMap;
 
 use super::body::{Body, Located};
 use super::fault::Check;
+use super::intrinsics::Role;
 use super::operations::Operation;
 use super::types::Class;
 use crate::ir::*;
@@ -172,7 +173,6 @@ impl<'a> Body<'a> {
                     matches!(inputs, [token] if token.as_inst().is_some_and(is_control)),
                     "the bundle must hold one token of convergence control"
                 );
-                ensure!(is_convergent, "only a `convergent` call can be controlled by a token");
             }
             if is_control(inst) {
                 ensure!(
@@ -184,10 +184,7 @@ impl<'a> Body<'a> {
                     "this must be the first convergent call of its block"
                 );
             } else if is_convergent
-                && !call
-                    .callee
-                    .as_global()
-                    .is_some_and(|callee| body.context.symbol(callee).role == super::intrinsics::Role::Unlisted)
+                && !call.callee.as_global().is_some_and(|callee| body.context.symbol(callee).role == Role::Unlisted)
             {
                 ensure!(token.is_some(), "where one convergent call is controlled by a token, all must be");
             }

@@ -9,7 +9,7 @@ mod records;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use ahash::{AHashMap, AHashSet};
+use ahash::AHashMap;
 use rayon::prelude::*;
 
 use self::expression::ExprInfo;
@@ -18,7 +18,7 @@ use super::context::Context;
 use super::fault::{Check, Fault, MAX_FAULTS};
 use crate::ir::*;
 use crate::store::{PAGE_ROWS, Pool, Tag, Word};
-use crate::tables::Node;
+use crate::tables::{Node, Tables};
 use crate::vocab::{Field, NodeKind};
 
 pub(super) struct DebugContext {
@@ -27,8 +27,7 @@ pub(super) struct DebugContext {
     /// For each location and local scope, the raw id of its subprogram, `NO_OWNER`, or zero until that is known.
     owners: Vec<AtomicU32>,
     expressions: Vec<ExprInfo>,
-    /// Those that `!llvm.dbg.cu` lists.
-    units: AHashSet<Value>,
+
     /// What each long tuple holds, so that sharing one does not multiply the work.
     long_lists: Mutex<AHashMap<NodeId, Sorts>>,
 }
@@ -47,8 +46,8 @@ fn for_each_node<'a>(pool: &'a Pool<Word>, page: usize, mut visit: impl FnMut(us
 }
 
 impl DebugContext {
-    pub fn new(module: &Module, checks_all_nodes: bool) -> Self {
-        let (tables, pool) = (&module.tables, &module.tables[Tag::Node]);
+    pub fn new(tables: &Tables, checks_all_nodes: bool) -> Self {
+        let pool = &tables[Tag::Node];
         let mut kinds = vec![NodeKind::Tuple; if checks_all_nodes { pool.len() } else { 0 }];
         kinds.par_chunks_mut(PAGE_ROWS).enumerate().for_each(|(page, kinds)| {
             for_each_node(pool, page, |row, node| kinds[row % PAGE_ROWS] = node.kind());
@@ -57,7 +56,7 @@ impl DebugContext {
             kinds,
             owners: std::iter::repeat_with(AtomicU32::default).take(pool.len()).collect(),
             expressions: (0..tables[Tag::Expr].len()).map(|row| ExprInfo::new(tables, ExprId::new(row))).collect(),
-            units: module.named_metadata("llvm.dbg.cu").iter().copied().collect(),
+
             long_lists: Mutex::default(),
         }
     }

@@ -5,7 +5,9 @@ use crate::ir::{NodeId, Value, ValueKind};
 use crate::tables::Node;
 use crate::verify::context::Context;
 use crate::verify::fault::{Check, Flaw};
-use crate::vocab::dwarf::{CHECKSUM_KINDS, EMISSION_KINDS, FLAGS, MACRO_KINDS, SUBPROGRAM_FLAGS, TAGS};
+use crate::vocab::dwarf::{
+    CHECKSUM_KINDS, EMISSION_KINDS, ENCODINGS, FIXED_POINT_KINDS, FLAGS, MACRO_KINDS, SUBPROGRAM_FLAGS, TAGS,
+};
 use crate::vocab::{Field, NodeKind};
 
 /// Whether a number is one of the named members of a family.
@@ -109,7 +111,7 @@ impl<'a> Context<'a> {
             NodeKind::DerivedType => return self.check_derived_type(node),
             NodeKind::CompositeType => return self.check_composite_type(node),
             NodeKind::SubroutineType => return check_reference_flags(number(Field::Flags)),
-            NodeKind::CompileUnit => return self.check_unit(id, node),
+            NodeKind::CompileUnit => return self.check_unit(node),
             NodeKind::File => return self.check_file(node),
             NodeKind::BasicType => among!(self.tag(node), TAGS: "base_type" | "unspecified_type" | "string_type"),
             NodeKind::FixedPointType => among!(self.tag(node), TAGS: "base_type"),
@@ -137,10 +139,17 @@ impl<'a> Context<'a> {
                     "it needs `lowerBound` and `stride`"
                 );
             }
-            NodeKind::StringType => {
+            NodeKind::FixedPointType => {
+                let is_rational = among!(number(Field::Kind), FIXED_POINT_KINDS: "Rational");
                 ensure!(
-                    !has_flags!(number(Field::Flags), FLAGS: "BigEndian" & "LittleEndian"),
-                    "it cannot have both byte orders"
+                    among!(number(Field::Encoding), ENCODINGS: "signed_fixed" | "unsigned_fixed"),
+                    "`encoding` must be fixed-point"
+                );
+                let unused: &[Field] =
+                    if is_rational { &[Field::Factor] } else { &[Field::Numerator, Field::Denominator] };
+                ensure!(
+                    unused.iter().all(|&field| number(field) == 0),
+                    "only a rational has a fraction, and it has no `factor`"
                 );
             }
             NodeKind::GlobalVariable => {
@@ -226,7 +235,6 @@ impl<'a> Context<'a> {
         if among!(tag, TAGS: "set_type")
             && let Some(base) = self.tables.as_node(node.get(Field::BaseType))
         {
-            use crate::vocab::dwarf::ENCODINGS;
             let encoding = base.number(self.tables, Field::Encoding);
             let is_discrete = base.kind() == NodeKind::SubrangeType
                 || among!(self.tag(base), TAGS: "enumeration_type")
@@ -262,9 +270,9 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
-    fn check_unit(&self, id: NodeId, node: Node<'_>) -> Check {
+    fn check_unit(&self, node: Node<'_>) -> Check {
         ensure!(node.is_distinct(), "it must be distinct");
-        ensure!(self.debug.units.contains(&id.into()), "`!llvm.dbg.cu` does not list it");
+
         let file = self.tables.as_node(node.get(Field::File));
         ensure!(
             file.is_some_and(|file| !self.tables.str(file.text(Field::Filename)).is_empty()),
@@ -306,5 +314,6 @@ impl<'a> Context<'a> {
 
 fn check_reference_flags(flags: u64) -> Check {
     ensure!(!has_flags!(flags, FLAGS: "LValueReference" & "RValueReference"), "it cannot be both kinds of reference");
+    ensure!(!has_flags!(flags, FLAGS: "TypePassByValue" & "TypePassByReference"), "it cannot be passed in both ways");
     Ok(())
 }

@@ -9,6 +9,15 @@ use crate::verify::types::Class;
 use crate::vocab::{AttrKind, Field, FixedKind, NodeKind, Opcode};
 
 impl Context<'_> {
+    /// Stripping debug info looks for locations only where they belong.
+    pub(in crate::verify) fn check_holds_no_location(&self, attached: NodeId) -> Check {
+        ensure!(
+            self.sorts_in(attached) & 1 << NodeKind::Location as u32 == 0,
+            "only `!dbg` and `!llvm.loop` can hold a DILocation"
+        );
+        Ok(())
+    }
+
     pub(in crate::verify) fn check_global_debug_info(&self, global: &Global) -> Check {
         let attachments = self.tables.attachments(global.attachments).iter();
         for (position, attachment) in

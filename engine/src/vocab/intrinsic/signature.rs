@@ -109,7 +109,11 @@ impl Intrinsic {
 
     /// The overloaded types of a declaration whose function type is `fn_ty`.
     pub fn overloads(self, tables: &Tables, fn_ty: TypeId) -> Result<Overloads, Mismatch> {
-        let signature = tables.fn_type(fn_ty).ok_or(Mismatch::Result)?;
+        self.overloads_of(tables, tables.fn_type(fn_ty).ok_or(Mismatch::Result)?)
+    }
+
+    /// The same for a signature that need not be in the tables.
+    pub fn overloads_of(self, tables: &Tables, signature: FnType<'_>) -> Result<Overloads, Mismatch> {
         let (results, (params, variadic)) = (self.description().results, self.params());
         let returned = match (results.len(), tables.ty(signature.ret)) {
             (0, Type::Void) => &[][..],
