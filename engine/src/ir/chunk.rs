@@ -17,8 +17,8 @@ pub trait Row: Pod + Portable + Archive<Archived = Self> + Send + Sync {}
 impl<T: Pod + Portable + Archive<Archived = T> + Send + Sync> Row for T {}
 
 /// Is shown each column of a chunk, in a fixed order.
-pub trait ColumnVisitor {
-    fn column<T: Row>(&mut self, name: &'static str, column: &Column<T>);
+pub trait ColumnVisitor<'a> {
+    fn column<T: Row>(&mut self, name: &'static str, column: &'a Column<T>);
 }
 
 /// Supplies each column of a chunk, in the order that a [`ColumnVisitor`] sees them.
@@ -54,7 +54,7 @@ macro_rules! columns {
                 Columns { $($name: &self.$name,)* }
             }
 
-            pub fn visit(&self, visitor: &mut impl ColumnVisitor) {
+            pub fn visit<'a>(&'a self, visitor: &mut impl ColumnVisitor<'a>) {
                 $(visitor.column(stringify!($name), &self.$name);)*
             }
 

@@ -2,6 +2,7 @@
 
 mod call;
 mod chunk;
+mod global_users;
 mod ids;
 mod module;
 mod op;
@@ -11,6 +12,7 @@ mod view;
 
 pub use call::{Call, DebugRecord};
 pub use chunk::{CHUNK_INSTS, Chunk, ChunkBuf, ColumnSource, ColumnVisitor, Columns, Row};
+pub use global_users::{GlobalFinder, GlobalUsers};
 pub use ids::*;
 pub use module::{Header, Module, NamedMetadata, Site};
 pub use op::{Align, Flags, Op};

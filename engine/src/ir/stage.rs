@@ -1,7 +1,9 @@
 //! The module after one pass, with what the pass recorded.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
+use super::global_users::GlobalUsers;
 use super::ids::GlobalId;
 use super::module::Module;
 use crate::store::{Pool, Word};
@@ -16,12 +18,23 @@ pub struct Stage {
     pub counters: Vec<Counter>,
     /// How long the pass took, where it ran in this process. Snapshots leave it out, to be reproducible.
     pub elapsed: Option<Duration>,
+    /// Empty until [`Stage::global_users`] is asked, unless a snapshot supplied it.
+    pub users: OnceLock<GlobalUsers>,
 }
 
 impl Stage {
     /// A module as it was read.
     pub fn input(module: Module) -> Self {
         Self { name: "input".into(), module, ..Self::default() }
+    }
+
+    /// The users of each global: read from a snapshot's index, or else worked out on the first call.
+    pub fn global_users(&self) -> &GlobalUsers {
+        // Not `get_or_init`: a worker that waits inside it may be handed a task that asks again.
+        if self.users.get().is_none() {
+            let _ = self.users.set(GlobalUsers::new(&self.module));
+        }
+        self.users.get().expect("set above")
     }
 }
 

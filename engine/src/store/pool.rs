@@ -68,6 +68,11 @@ impl<T> Pool<T> {
         self.len() == 0
     }
 
+    /// Whether both are sealed and the same memory.
+    pub fn shares(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.pages, &other.pages) && self.len() == other.len() && self.len() == self.sealed_len
+    }
+
     /// Rows from here on were added since the last [`Pool::seal`].
     #[inline]
     pub fn sealed_len(&self) -> usize {
@@ -82,6 +87,22 @@ impl<T> Pool<T> {
 }
 
 impl<T: Pod> Pool<T> {
+    /// A sealed pool of `len` records, from items that each name their row. A record is sorted and without repeats.
+    pub fn grouped(len: usize, mut items: Vec<(usize, T)>) -> Self
+    where
+        T: Ord,
+    {
+        items.sort_unstable();
+        items.dedup();
+        let (mut pool, mut items) = (Self::default(), items.into_iter().peekable());
+        for row in 0..len {
+            pool.own_items.extend(std::iter::from_fn(|| items.next_if(|item| item.0 == row)).map(|item| item.1));
+            pool.own_bounds.push(pool.own_items.len());
+        }
+        pool.seal();
+        pool
+    }
+
     #[inline]
     pub fn get(&self, row: usize) -> &[T] {
         match row.checked_sub(self.sealed_len) {

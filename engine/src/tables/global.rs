@@ -185,13 +185,6 @@ impl Tables {
         self.str(self.global(id).name)
     }
 
-    /// The global with this name, unless it is absent.
-    pub fn find_global(&self, name: &[u8]) -> Option<GlobalId> {
-        let name = StrId::new(self.strings.find(name)?);
-        let id = GlobalId::new(self[Tag::Global].find(&[name.0])?);
-        (self.global(id).kind != GlobalKind::Absent).then_some(id)
-    }
-
     /// The row with `global`'s name, which is `global` if there was none or it was absent. An unnamed global always gets
     /// a new row. The caller adds a new one to the module's order.
     pub fn declare_global(&mut self, global: &Global) -> GlobalId {

@@ -10,6 +10,7 @@ mod layout;
 mod merge;
 mod metadata;
 mod node;
+mod symbols;
 mod types;
 
 use std::ops::{Index, IndexMut};
@@ -36,6 +37,7 @@ use crate::store::{Interner, Keying, Pool, Tag, Word};
 pub struct Tables {
     pub strings: Interner<u8>,
     records: [Interner<Word>; Self::RECORD_TAGS.len()],
+    symbols: Option<symbols::SymbolIndex>,
 }
 
 impl Tables {
@@ -58,6 +60,7 @@ impl Tables {
         Self {
             strings: Interner::new(strings, |text| Some(text)),
             records: Self::RECORD_TAGS.map(|tag| Interner::new(records(tag), keying(tag))),
+            symbols: None,
         }
     }
 

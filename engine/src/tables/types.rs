@@ -96,6 +96,14 @@ const TRAITS_SHIFT: u32 = 6;
 const DEPTH_SHIFT: u32 = 14;
 const MAX_DEPTH: u32 = Word::MAX_INT >> DEPTH_SHIFT;
 
+impl TypeCode {
+    /// The code in a type record's first word.
+    #[inline]
+    pub const fn of_header(header: Word) -> Option<Self> {
+        Self::from_code(header.raw() & CODE_MASK)
+    }
+}
+
 macro_rules! well_known {
     ($($name:ident = $row:literal $ty:expr,)*) => {
         impl TypeId {
@@ -131,7 +139,7 @@ impl<'a> Type<'a> {
     pub fn decode(record: &'a [Word]) -> Self {
         let header = record[0].raw();
         let marked = header & MARK != 0;
-        match TypeCode::from_code(header & CODE_MASK).unwrap_or(TypeCode::Void) {
+        match TypeCode::of_header(record[0]).unwrap_or(TypeCode::Void) {
             TypeCode::Void => Type::Void,
             TypeCode::Label => Type::Label,
             TypeCode::Metadata => Type::Metadata,
@@ -183,6 +191,11 @@ impl Tables {
     pub fn intern_type(&mut self, ty: Type<'_>) -> TypeId {
         let record = self.encode_type(ty);
         TypeId(self.intern(Tag::Type, &record))
+    }
+
+    /// Whether the type's record is exactly what interning it writes, down to its traits and depth.
+    pub fn is_canonical_type(&self, id: TypeId) -> bool {
+        self.encode_type(self.ty(id))[..] == *self[Tag::Type].get(id.index())
     }
 
     fn encode_type(&self, ty: Type<'_>) -> Record {
