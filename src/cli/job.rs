@@ -1,0 +1,46 @@
+//! What most commands start with: a file, and a stage of it.
+
+use std::path::PathBuf;
+
+use ecsir::{Diagnostic, Input, Stage};
+
+use super::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Job {
+    /// Text, bitcode or a snapshot
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    /// The stage to read, by its pass or its number [default: the last]
+    #[arg(long, value_name = "STAGE")]
+    pub stage: Option<String>,
+    /// Verify neither the input nor the result
+    #[arg(long)]
+    pub disable_verify: bool,
+}
+
+impl Job {
+    /// The file's stages up to the chosen one.
+    pub fn history(&self, input: &Input) -> Outcome<Vec<Stage>> {
+        let chosen = find_stage(&input.stage_names(), self.stage.as_deref())?;
+        let mut stages = input.stages()?;
+        stages.truncate(chosen + 1);
+        if !self.disable_verify {
+            input.verify(&stages[chosen].module)?;
+        }
+        Ok(stages)
+    }
+}
+
+/// The stage with this number, or the last with this name. Without either, the last of all.
+pub fn find_stage(names: &[&str], wanted: Option<&str>) -> Outcome<usize> {
+    let Some(wanted) = wanted else { return Ok(names.len() - 1) };
+    let by_number = wanted.parse().ok().filter(|&number| number < names.len());
+    by_number.or_else(|| names.iter().rposition(|&name| name == wanted)).ok_or_else(|| {
+        const LISTED: usize = 20;
+        let mut list: Vec<_> = names.iter().zip(0..LISTED).map(|(name, number)| format!("{number} {name}")).collect();
+        list.extend((names.len() > LISTED).then(|| format!("and so on up to {}", names.len() - 1)));
+        let unknown = Diagnostic::new(format_args!("there is no stage `{wanted}`"));
+        Failure::Usage(unknown.with_note(format_args!("the stages are: {}", list.join(", "))))
+    })
+}

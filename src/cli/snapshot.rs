@@ -1,0 +1,27 @@
+//! `ecsir snapshot`.
+
+use std::path::PathBuf;
+
+use ecsir::Input;
+
+use super::job::Job;
+use super::{Outcome, abandon, sink};
+
+/// Saves a module and the stage after each pass as a file that opens at once
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    job: Job,
+    /// The snapshot to write
+    #[arg(short, value_name = "OUT")]
+    output: PathBuf,
+}
+
+pub fn run(args: Args) -> Outcome {
+    sink::refuse_terminal(&args.output, "name a file with -o")?;
+    let input = Input::open(&args.job.file)?;
+    let stages = args.job.history(&input)?;
+    sink::save(&args.output, &stages)?;
+    abandon((input, stages));
+    Ok(())
+}

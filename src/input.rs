@@ -1,0 +1,152 @@
+//! An open file of any format.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use bytes::Bytes;
+use ecsir_engine::demangle::printable;
+use ecsir_engine::store::Damage;
+use ecsir_engine::text::{self, SourceMap};
+use ecsir_engine::verify::{self, Fault, MAX_FAULTS};
+use ecsir_engine::{Module, Site, Stage};
+use ecsir_snapshots::{self as snapshots, Snapshot};
+
+use crate::mapping::Mapping;
+use crate::{Diagnostic, Error};
+
+/// How many of a module's faults are shown.
+const SHOWN_FAULTS: usize = 10;
+
+/// A file whose format is known from its first bytes. Its stages are read when asked for.
+pub struct Input {
+    name: String,
+    contents: Contents,
+}
+
+enum Contents {
+    Text(Mapping),
+    Snapshot(Snapshot),
+}
+
+impl Input {
+    /// `-` is standard input.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let name = if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() };
+        let mapping =
+            Mapping::open(path).map_err(|error| Diagnostic::new(format_args!("cannot read {name}: {error}")))?;
+        // The name counts too, or a snapshot cut down to nothing would read as an empty module.
+        let is_snapshot =
+            snapshots::is_snapshot(mapping.as_ref()) || path.extension().is_some_and(|end| end == "ecsir");
+        let contents = if is_snapshot {
+            let snapshot = Snapshot::new(Bytes::from_owner(mapping));
+            Contents::Snapshot(snapshot.map_err(|error| Diagnostic::new(error).in_file(&name))?)
+        } else {
+            Contents::Text(mapping)
+        };
+        Ok(Self { name, contents })
+    }
+
+    /// The path, as messages give it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// There is always one at least.
+    pub fn stage_names(&self) -> Vec<&str> {
+        match &self.contents {
+            Contents::Snapshot(snapshot) => snapshot.stage_names().iter().map(String::as_str).collect(),
+            _ => vec!["input"],
+        }
+    }
+
+    /// One stage, read or checked in full, but not verified.
+    ///
+    /// # Panics
+    /// If `number` is not an index of [`Input::stage_names`].
+    pub fn stage(&self, number: usize) -> Result<Stage, Error> {
+        assert!(number < self.stage_names().len(), "{} has no stage {number}", self.name);
+        match &self.contents {
+            Contents::Snapshot(snapshot) => snapshot.stage(number).map_err(|error| self.error(error)),
+            Contents::Text(mapping) => {
+                let source = mapping.as_ref();
+                let module = text::read_releasing(source, &|range| mapping.release(range));
+                let located =
+                    |error: text::ReadError| self.diagnostic(&error).at(source, error.offset, error.len).into();
+                module.map(Stage::input).map_err(located)
+            }
+        }
+    }
+
+    /// Every stage, with every byte of a snapshot checked.
+    pub fn stages(&self) -> Result<Vec<Stage>, Error> {
+        match &self.contents {
+            Contents::Snapshot(snapshot) => snapshot.stages().map_err(|error| self.error(error)),
+            _ => Ok(vec![self.stage(0)?]),
+        }
+    }
+
+    /// Like [`Input::stage`], but a snapshot's parts are checked only when first touched, which must be inside
+    /// [`Input::guard`]. This takes the same time for a snapshot of any size.
+    pub fn lazy_stage(&self, number: usize) -> Result<Stage, Error> {
+        match &self.contents {
+            Contents::Snapshot(snapshot) => snapshot.lazy_stage(number).map_err(|error| self.error(error)),
+            _ => self.stage(number),
+        }
+    }
+
+    /// Runs `look`, which may use lazy stages of this file, and stops it at the first damaged part.
+    pub fn guard<T>(&self, look: impl FnOnce() -> T) -> Result<T, Error> {
+        Damage::catch(look).map_err(|damage| self.error(snapshots::Error::from(damage)))
+    }
+
+    /// Verifies a module that came from this file.
+    pub fn verify(&self, module: &Module) -> Result<(), Error> {
+        let faults = verify::module(module);
+        if faults.is_empty() { Ok(()) } else { Err(self.explain(module, &faults)) }
+    }
+
+    /// The first faults of a module that came from this file, each at its line if the file is text.
+    pub fn explain(&self, module: &Module, faults: &[Fault]) -> Error {
+        let (source, map) = match &self.contents {
+            Contents::Text(mapping) => (mapping.as_ref(), SourceMap::new(mapping.as_ref())),
+            _ => (&[][..], SourceMap::default()),
+        };
+        let mut located: Vec<_> = faults.iter().map(|fault| (map.offset(fault.site), fault)).collect();
+        located.sort_by_key(|(offset, _)| offset.unwrap_or(usize::MAX));
+        let describe = |&(offset, fault): &(Option<usize>, &Fault)| match (offset, site_name(module, fault.site)) {
+            (Some(offset), _) => self.diagnostic(fault).at(source, offset, token_len(&source[offset..])),
+            (None, Some(site)) => self.diagnostic(fault).with_note(format_args!("in {site}")),
+            (None, None) => self.diagnostic(fault),
+        };
+        let mut diagnostics: Vec<_> = located.iter().take(SHOWN_FAULTS).map(describe).collect();
+        if let (Some(last), more @ 1..) = (diagnostics.last_mut(), faults.len().saturating_sub(SHOWN_FAULTS)) {
+            let bound = if faults.len() >= MAX_FAULTS { "at least " } else { "" };
+            last.notes.push(format!("faults not shown: {bound}{more}"));
+        }
+        Error(diagnostics)
+    }
+
+    /// A message about this file.
+    pub fn diagnostic(&self, message: impl Display) -> Diagnostic {
+        Diagnostic::new(message).in_file(&self.name)
+    }
+
+    fn error(&self, message: impl Display) -> Error {
+        self.diagnostic(message).into()
+    }
+}
+
+fn token_len(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| !byte.is_ascii_whitespace()).count()
+}
+
+fn site_name(module: &Module, site: Site) -> Option<String> {
+    let tables = &module.tables;
+    match site {
+        Site::Module => None,
+        Site::Global(id) | Site::Local(id, _) => Some(format!("@{}", printable(tables.global_name(id)))),
+        Site::Node(id) => Some(format!("the metadata node in row {} ({})", id.index(), tables.node(id).kind())),
+        Site::NamedMetadata(name) => Some(format!("!{}", printable(tables.str(name)))),
+    }
+}
