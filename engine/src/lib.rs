@@ -9,6 +9,7 @@ mod macros;
 pub mod analysis;
 pub mod bitcode;
 pub mod demangle;
+pub mod diff;
 pub mod ir;
 pub mod limits;
 pub mod mapper;
