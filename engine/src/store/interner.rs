@@ -1,89 +1,126 @@
 //! A pool that finds a record by its contents.
 
-use std::hash::{BuildHasher, Hasher};
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use bytemuck::Pod;
-use hashbrown::HashTable;
+use bytemuck::{Pod, cast_slice};
 
 use super::Pool;
+use super::index::{Index, hash, same};
 
-/// Which part of a record identifies it; `None` for a record that only its row identifies.
-pub type Keying<T> = fn(&[T]) -> Option<&[T]>;
-
-#[derive(Clone, Copy)]
-struct Entry {
-    hash: u32,
-    row: u32,
+/// Which part of a record identifies it. One without a key is identified by its row alone.
+#[derive(Clone, Copy, Debug)]
+pub enum Keying {
+    Whole,
+    /// The first four bytes, unless they are zero.
+    FirstWord,
+    /// All of it, unless its first byte has this bit.
+    Unless(u8),
 }
 
-impl Entry {
-    /// hashbrown reads both ends of a 64-bit hash.
-    #[inline]
-    fn wide_hash(&self) -> u64 {
-        u64::from(self.hash) * 0x1_0000_0001
+impl Keying {
+    #[inline(always)]
+    fn key<T: Pod>(self, record: &[T]) -> Option<&[u8]> {
+        let bytes: &[u8] = cast_slice(record);
+        match self {
+            Self::Whole => Some(bytes),
+            Self::FirstWord => bytes.get(..4).filter(|first| *first != [0; 4]),
+            Self::Unless(bit) => (bytes.first()? & bit == 0).then_some(bytes),
+        }
     }
 }
+
+/// How many look-ups share one wait for memory.
+const BATCH: usize = 32;
 
 /// A [`Pool`] with an index. The index of sealed rows is shared by clones and built only when first needed.
 #[derive(Clone)]
 pub struct Interner<T> {
     pool: Pool<T>,
-    keying: Keying<T>,
+    keying: Keying,
     /// Covers rows below `shared_rows`.
-    shared_index: Arc<OnceLock<HashTable<Entry>>>,
+    shared_index: Arc<OnceLock<Index>>,
     shared_rows: usize,
-    own_index: HashTable<Entry>,
+    own_index: Index,
 }
 
 impl<T: Pod + Eq> Interner<T> {
-    pub fn new(pool: Pool<T>, keying: Keying<T>) -> Self {
-        Self { shared_rows: pool.len(), pool, keying, shared_index: Arc::default(), own_index: HashTable::new() }
+    pub fn new(pool: Pool<T>, keying: Keying) -> Self {
+        Self { shared_rows: pool.len(), pool, keying, shared_index: Arc::default(), own_index: Index::default() }
     }
 
     /// The row of the record with this key.
     #[inline]
     pub fn find(&self, key: &[T]) -> Option<usize> {
-        self.find_hashed(key, hash(key))
+        self.find_hashed(cast_slice(key), hash(cast_slice(key)))
     }
 
-    #[inline]
-    fn find_hashed(&self, key: &[T], hash: u32) -> Option<usize> {
-        let matches = |entry: &Entry| entry.hash == hash && self.has_key(entry.row as usize, key);
-        let wide_hash = Entry { hash, row: 0 }.wide_hash();
-        let found = self.own_index.find(wide_hash, matches).or_else(|| self.shared_index().find(wide_hash, matches));
-        found.map(|entry| entry.row as usize)
+    #[inline(always)]
+    fn find_hashed(&self, key: &[u8], hash: u32) -> Option<usize> {
+        let own = self.own_index.find(
+            hash,
+            #[inline(always)]
+            |row| self.has_key(row, key),
+        );
+        if own.is_some() || self.shared_rows == 0 { own } else { self.find_shared(key, hash) }
     }
 
-    #[inline]
-    fn has_key(&self, row: usize, key: &[T]) -> bool {
-        (self.keying)(self.pool.get(row)).is_some_and(|own| bytes(own) == bytes(key))
+    fn find_shared(&self, key: &[u8], hash: u32) -> Option<usize> {
+        self.shared_index.get_or_init(|| self.index_shared_rows()).find(hash, |row| self.has_key(row, key))
     }
 
-    #[inline]
-    fn shared_index(&self) -> &HashTable<Entry> {
-        self.shared_index.get_or_init(|| {
-            let mut index = HashTable::with_capacity(self.shared_rows);
-            for row in 0..self.shared_rows {
-                if let Some(key) = (self.keying)(self.pool.get(row)) {
-                    insert(&mut index, Entry { hash: hash(key), row: row as u32 });
+    #[inline(always)]
+    fn has_key(&self, row: usize, key: &[u8]) -> bool {
+        self.keying.key(self.pool.get(row)).is_some_and(|own| same(own, key))
+    }
+
+    #[cold]
+    fn index_shared_rows(&self) -> Index {
+        let (mut index, mut rows, mut hashes) = (Index::default(), Vec::new(), Vec::new());
+        index.reserve(self.shared_rows);
+        for first in (0..self.shared_rows).step_by(BATCH) {
+            for row in first..self.shared_rows.min(first + BATCH) {
+                if let Some(key) = self.keying.key(self.pool.get(row)) {
+                    rows.push(row);
+                    hashes.push(hash(key));
                 }
             }
-            index
-        })
+            index.warm(&hashes);
+            hashes.drain(..).zip(rows.drain(..)).for_each(|(hash, row)| index.insert(hash, row));
+        }
+        index
     }
 
     /// The row of the record with `record`'s key, appending `record` if there is none.
-    #[inline]
     pub fn intern(&mut self, record: &[T]) -> usize {
-        let Some(key) = (self.keying)(record) else { return self.pool.push(record) };
-        let hash = hash(key);
-        self.find_hashed(key, hash).unwrap_or_else(|| {
-            let row = self.pool.push(record);
-            insert(&mut self.own_index, Entry { hash, row: row as u32 });
-            row
-        })
+        self.intern_hashed(record, self.keying.key(record).map_or(0, hash))
+    }
+
+    #[inline(always)]
+    fn intern_hashed(&mut self, record: &[T], hash: u32) -> usize {
+        let Some(key) = self.keying.key(record) else { return self.pool.push(record) };
+        if let Some(row) = self.find_hashed(key, hash) {
+            return row;
+        }
+        let row = self.pool.push(record);
+        self.own_index.insert(hash, row);
+        row
+    }
+
+    /// Interns `count` records in order and tells `interned` the row of each. On a large table this is several times
+    /// faster than one at a time.
+    #[inline]
+    pub fn intern_all<'a>(&mut self, count: usize, record: impl Fn(usize) -> &'a [T], mut interned: impl FnMut(usize)) {
+        for first in (0..count).step_by(BATCH) {
+            let len = BATCH.min(count - first);
+            let (mut records, mut hashes) = ([&[][..]; BATCH], [0; BATCH]);
+            for offset in 0..len {
+                records[offset] = record(first + offset);
+                hashes[offset] = self.keying.key(records[offset]).map_or(0, hash);
+            }
+            self.own_index.warm(&hashes[..len]);
+            (0..len).for_each(|offset| interned(self.intern_hashed(records[offset], hashes[offset])));
+        }
     }
 
     /// Appends a record that is not finished, and so cannot be looked up until [`Interner::index_row`].
@@ -98,8 +135,8 @@ impl<T: Pod + Eq> Interner<T> {
 
     /// Makes `row` findable under the key that it has now.
     pub fn index_row(&mut self, row: usize) {
-        if let Some(key) = (self.keying)(self.pool.get(row)) {
-            insert(&mut self.own_index, Entry { hash: hash(key), row: row as u32 });
+        if let Some(key) = self.keying.key(self.pool.get(row)) {
+            self.own_index.insert(hash(key), row);
         }
     }
 
@@ -112,7 +149,7 @@ impl<T: Pod + Eq> Interner<T> {
 
     /// Makes room in the index for `more` records.
     pub fn reserve(&mut self, more: usize) {
-        self.own_index.reserve(more, Entry::wide_hash);
+        self.own_index.reserve(more);
     }
 
     /// See [`Pool::seal_full_pages`].
@@ -124,13 +161,16 @@ impl<T: Pod + Eq> Interner<T> {
     pub fn seal(&mut self) {
         self.pool.seal();
         let mut own = std::mem::take(&mut self.own_index);
-        if !own.is_empty()
+        if self.shared_rows == 0 {
+            self.shared_index = Arc::new(own.into());
+        } else if own.len() > 0
             && let Some(shared) = Arc::make_mut(&mut self.shared_index).get_mut()
         {
             if own.len() > shared.len() {
                 std::mem::swap(shared, &mut own);
             }
-            own.into_iter().for_each(|entry| insert(shared, entry));
+            shared.reserve(own.len());
+            own.entries().for_each(|(hash, row)| shared.insert(hash, row));
         } else if self.shared_index.get().is_none() {
             // An earlier clone must not fill in an index that would lack the new rows.
             self.shared_index = Arc::default();
@@ -154,31 +194,13 @@ impl<T> Deref for Interner<T> {
     }
 }
 
-#[inline]
-fn insert(index: &mut HashTable<Entry>, entry: Entry) {
-    index.insert_unique(entry.wide_hash(), entry, Entry::wide_hash);
-}
-
-#[inline]
-fn bytes<T: Pod>(items: &[T]) -> &[u8] {
-    bytemuck::cast_slice(items)
-}
-
-#[inline]
-fn hash<T: Pod>(key: &[T]) -> u32 {
-    const STATE: ahash::RandomState = ahash::RandomState::with_seeds(1, 2, 3, 4);
-    let mut hasher = STATE.build_hasher();
-    hasher.write(bytes(key));
-    hasher.finish() as u32
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_clone_finds_shared_rows_and_keeps_its_own_to_itself() {
-        let mut base = Interner::<u8>::new(Pool::default(), |record| Some(record));
+        let mut base = Interner::<u8>::new(Pool::default(), Keying::Whole);
         let shared = base.intern(b"shared");
         base.seal();
         let mut overlay = base.clone();

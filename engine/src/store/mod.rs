@@ -1,6 +1,7 @@
 //! Storage that knows nothing of IR: tagged words, shared columns and paged pools of records.
 
 mod column;
+mod index;
 mod interner;
 mod lazy;
 mod pool;

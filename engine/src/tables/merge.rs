@@ -68,10 +68,13 @@ impl Tables {
     /// by name, and the one already here wins unless it is absent. Changes to rows that the overlay shares are ignored.
     pub fn absorb(&mut self, overlay: &Self) -> Renumbering {
         let mut renumbering = Renumbering::default();
-        renumbering.begin(Tag::Str, overlay.strings.sealed_len());
-        for row in overlay.strings.sealed_len()..overlay.strings.len() {
-            renumbering.push(Tag::Str, self.strings.intern(overlay.strings.get(row)));
-        }
+        let (strings, first) = (&overlay.strings, overlay.strings.sealed_len());
+        renumbering.begin(Tag::Str, first);
+        self.strings.intern_all(
+            strings.len() - first,
+            |own| strings.get(first + own),
+            |row| renumbering.push(Tag::Str, row),
+        );
 
         // Globals and nodes can refer to rows that are not mapped yet, so they are filled in last.
         let (mut unfinished, mut record) = (Vec::new(), Record::new());

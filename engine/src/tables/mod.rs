@@ -58,7 +58,7 @@ impl Tables {
     /// Tables made of sealed pools, such as a snapshot holds.
     pub fn from_pools(strings: Pool<u8>, mut records: impl FnMut(Tag) -> Pool<Word>) -> Self {
         Self {
-            strings: Interner::new(strings, |text| Some(text)),
+            strings: Interner::new(strings, Keying::Whole),
             records: Self::RECORD_TAGS.map(|tag| Interner::new(records(tag), keying(tag))),
             symbols: None,
         }
@@ -148,12 +148,12 @@ impl IndexMut<Tag> for Tables {
     }
 }
 
-fn keying(tag: Tag) -> Keying<Word> {
+fn keying(tag: Tag) -> Keying {
     match tag {
         // Symbols are known by their name, and an unnamed one by its row alone.
-        Tag::Global | Tag::Comdat => |record| record.get(..1).filter(|name| !name[0].is_none()),
-        Tag::Node => |record| (!Node::new(record).is_distinct()).then_some(record),
-        _ => |record| Some(record),
+        Tag::Global | Tag::Comdat => Keying::FirstWord,
+        Tag::Node => Keying::Unless(node::DISTINCT as u8),
+        _ => Keying::Whole,
     }
 }
 

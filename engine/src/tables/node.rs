@@ -10,7 +10,7 @@ use crate::ir::{NodeId, StrId, TypeId, Value, ValueKind};
 use crate::store::{Tag, Word};
 use crate::vocab::{Field, FieldSpec, FieldType, NodeKind, Presence, dwarf};
 
-const DISTINCT: u32 = 1 << 7;
+pub(super) const DISTINCT: u32 = 1 << 7;
 
 /// A metadata node, borrowed from the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

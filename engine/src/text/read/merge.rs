@@ -7,6 +7,7 @@ use super::globals::global_number;
 use super::numbering::Numbering;
 use super::parser::{Item, Segment};
 use super::prelude::Prelude;
+use super::split::likely_node_count;
 use super::upgrade::debug_opcode;
 use super::{ReadError, SourceMap};
 use crate::store::{Tag, Word};
@@ -43,13 +44,17 @@ pub(super) struct Merger<'s> {
 
 impl<'s> Merger<'s> {
     pub fn new(source: &'s [u8], start: usize, prelude: &'s Prelude) -> Self {
+        // Growing an index touches twice the memory. Debug info has about one string for every three nodes.
+        let (mut tables, nodes) = (prelude.tables.clone(), likely_node_count(source));
+        tables[Tag::Node].reserve(nodes);
+        tables.strings.reserve(nodes / 3);
         Self {
             text: Cursor::new(source, start),
             prelude,
             merged_to: start,
             error: None,
             is_cut_short: false,
-            tables: prelude.tables.clone(),
+            tables,
             header: Header::default(),
             order: Vec::new(),
             bodies: Vec::new(),
@@ -91,20 +96,7 @@ impl<'s> Merger<'s> {
             self.item(offset, item, &renumbering);
         }
 
-        renumbering.map_all(&mut segment.node_words);
-        let mut start = 0;
-        for node in &segment.nodes {
-            let record = &segment.node_words[start..node.end as usize];
-            start = node.end as usize;
-            let id = NodeId(self.tables.intern(Tag::Node, record));
-            if !self.numbering.define(node.number, id.into()) {
-                self.complain(node.offset, "is defined twice");
-            }
-            if self.prelude.wants_offsets && id.index() == self.map.nodes.len() {
-                self.map.nodes.push(node.offset);
-            }
-        }
-        self.numbering.require(segment.nodes_needed);
+        self.merge_nodes(segment, &renumbering);
         self.tables.seal_full_pages();
 
         let locals = segment.local_offsets.drain(..);
@@ -113,6 +105,25 @@ impl<'s> Merger<'s> {
             self.chunk_count += segment.chunks.len();
             self.bodies.push((renumbering, std::mem::take(&mut segment.chunks)));
         }
+    }
+
+    fn merge_nodes(&mut self, segment: &mut Segment, renumbering: &Renumbering) {
+        renumbering.map_all(&mut segment.node_words);
+        let (nodes, mut rows) = (&segment.nodes, Vec::with_capacity(segment.nodes.len()));
+        let record = |index: usize| {
+            let start = index.checked_sub(1).map_or(0, |before| nodes[before].end);
+            &segment.node_words[start as usize..nodes[index].end as usize]
+        };
+        self.tables[Tag::Node].intern_all(nodes.len(), record, |row| rows.push(NodeId::new(row)));
+        for (node, id) in nodes.iter().zip(rows) {
+            if !self.numbering.define(node.number, id.into()) {
+                self.complain(node.offset, "is defined twice");
+            }
+            if self.prelude.wants_offsets && id.index() == self.map.nodes.len() {
+                self.map.nodes.push(node.offset);
+            }
+        }
+        self.numbering.require(segment.nodes_needed);
     }
 
     fn item(&mut self, offset: usize, item: Item, renumbering: &Renumbering) {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::limits::MAX_NODE_NUMBER;
-use crate::store::{Interner, Pool, Tag, Word};
+use crate::store::{Interner, Keying, Pool, Tag, Word};
 use crate::{Node, Tables, Value};
 
 /// What each node number stands for.
@@ -94,7 +94,7 @@ fn first_twins(nodes: &Pool<Word>) -> Vec<usize> {
     let node = |row: usize| Node::new(nodes.get(row));
     let mut twins: Vec<usize> = (0..nodes.len()).collect();
     let mut entered: Vec<bool> = (0..nodes.len()).map(|row| node(row).is_distinct()).collect();
-    let mut seen = Interner::new(Pool::default(), |record| Some(record));
+    let mut seen = Interner::new(Pool::default(), Keying::Whole);
     let (mut first_rows, mut stack, mut record) = (Vec::new(), Vec::new(), Vec::new());
     for root in 0..nodes.len() {
         if !std::mem::replace(&mut entered[root], true) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cursor::is_name_byte;
+use super::cursor::{Cursor, is_name_byte};
 
 /// Small enough that a segment's tables stay in cache, large enough that merging them costs little.
 const SEGMENT_BYTES: usize = 1 << 19;
@@ -21,6 +21,15 @@ pub(super) fn segments(source: &[u8], mut start: usize) -> Vec<Range<usize>> {
         }
         start = end;
     }
+}
+
+/// The number on the last line, where LLVM prints its last node, as far as the size of the text bears it out.
+pub(super) fn likely_node_count(source: &[u8]) -> usize {
+    const SHORT_NODE_BYTES: usize = 32;
+    let last_line = memchr::memrchr(b'\n', source.trim_ascii_end()).unwrap_or(0);
+    let cursor = Cursor::new(source, last_line);
+    let number = cursor.digits_at(cursor.at + 1).filter(|_| cursor.peek() == b'!');
+    number.map_or(0, |(number, _)| (number as usize).min(source.len() / SHORT_NODE_BYTES))
 }
 
 fn next_item(source: &[u8], from: usize) -> Option<usize> {
