@@ -83,7 +83,8 @@ impl Parser<'_> {
         let attrs = tables.intern_attr_list(&head.sets);
         let extra = tables.intern_extra(Extra::Call { conv, attrs, bundles: &bundles });
         if callee.is_none() {
-            callee = self.note_global_use(callee_start, head.name, ptr_ty, fn_ty).into();
+            let name = if is_intrinsic { self.current_name(name, fn_ty) } else { name };
+            callee = self.note_global_use(callee_start, name, ptr_ty, fn_ty).into();
         }
         self.out.chunk.uses.push(callee);
         Ok(Instruction::new(op.with_tail(tail), ret).with(fn_ty, extra))

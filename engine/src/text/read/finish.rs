@@ -126,6 +126,15 @@ impl Merger<'_> {
             .collect();
         let new_list = |old: AttrListId| old.some().map_or(old, |old| lists[old.index()]);
 
+        self.finish_globals(new_list);
+        let extras = old_extras.iter().map(|record| match Extra::decode(record) {
+            Extra::Call { conv, attrs, bundles } => Extra::Call { conv, attrs: new_list(attrs), bundles },
+            other => other,
+        });
+        extras.map(|extra| self.tables.intern_extra(extra).0).collect()
+    }
+
+    fn finish_globals(&mut self, new_list: impl Fn(AttrListId) -> AttrListId) {
         for &id in &self.order {
             let mut global = self.tables.global(id);
             global.attrs = new_list(global.attrs);
@@ -139,13 +148,15 @@ impl Merger<'_> {
             if global_number(global.name).is_some() {
                 global.name = StrId::NONE;
             }
+            // An intrinsic has its own attributes, whatever the text says.
+            if let Some(intrinsic) = Intrinsic::from_name(self.tables.str(global.name))
+                && intrinsic.overloads(&self.tables, global.value_ty).is_ok()
+                && global.is_declaration()
+            {
+                global.attrs = self.tables.intrinsic_attrs(intrinsic, global.value_ty);
+            }
             self.tables[Tag::Global].get_mut(id.index()).copy_from_slice(&global.encode());
         }
-        let extras = old_extras.iter().map(|record| match Extra::decode(record) {
-            Extra::Call { conv, attrs, bundles } => Extra::Call { conv, attrs: new_list(attrs), bundles },
-            other => other,
-        });
-        extras.map(|extra| self.tables.intern_extra(extra).0).collect()
     }
 
     fn renumber_nodes(&mut self, chunks: &mut [Chunk]) {

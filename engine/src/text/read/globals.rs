@@ -248,7 +248,7 @@ impl Parser<'_> {
         global.conv = self.call_conv()?;
         let mut sets: SmallVec<[AttrSetId; 16]> = smallvec![AttrSetId::NONE, self.value_attrs()?];
         let ret = self.type_or_void()?;
-        let name_start = self.at;
+        let (name_start, is_intrinsic) = (self.at, !has_body && self.looking_at(b"@llvm."));
         global.name = self.defined_name()?;
 
         let (mut params, mut variadic) = (SmallVec::<[Param<'_>; 8]>::new(), false);
@@ -264,8 +264,12 @@ impl Parser<'_> {
             Ok(())
         })?;
         let mut types: SmallVec<[TypeId; 8]> = params.iter().map(|param| param.ty).collect();
-        let is_upgraded = !has_body && self.upgrade_declaration(&mut global, &mut types, &mut sets);
+        let mut is_upgraded = is_intrinsic && self.upgrade_params(global.name, &mut types, &mut sets);
         global.value_ty = self.out.tables.intern_type(Type::Function(FnType { ret, params: &types, variadic }));
+        if is_intrinsic {
+            let current = self.current_name(global.name, global.value_ty);
+            is_upgraded |= std::mem::replace(&mut global.name, current) != current;
+        }
 
         global.unnamed_addr = self.eat_word(UnnamedAddr::from_name).unwrap_or_default();
         let space = self.address_space(self.prelude.layout.program_space)?;

@@ -39,6 +39,8 @@ pub(super) struct Memo {
     pub ints: Cache,
     /// By element type and length.
     pub arrays: Cache,
+    /// By function type and the name written.
+    pub intrinsic_names: Cache,
     pub empty_expr: Word,
     /// By global: the pointer type that it was last used with.
     used_as: Vec<TypeId>,
@@ -46,7 +48,7 @@ pub(super) struct Memo {
 
 impl Memo {
     pub fn clear(&mut self) {
-        for cache in [&mut self.ints, &mut self.arrays] {
+        for cache in [&mut self.ints, &mut self.arrays, &mut self.intrinsic_names] {
             cache.0.fill((0, Word::NONE));
         }
         self.empty_expr = Word::NONE;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::body::Instruction;
 use super::calls::CallHead;
 use super::cursor::Parsed;
-use super::globals::global_number;
+use super::memo::typed_key;
 use super::parser::Parser;
 use crate::*;
 
@@ -106,48 +106,59 @@ impl Parser<'_> {
         Ok(record)
     }
 
-    /// `start` or `end`, if `name` is a lifetime marker with the size operand that LLVM 22 dropped.
-    fn sized_lifetime_marker(&self, name: StrId, params: &[TypeId]) -> Option<&'static str> {
-        if params.len() != 2 || global_number(name).is_some() {
-            return None;
+    /// Whether `name` is a lifetime marker with the size operand that LLVM 22 dropped.
+    fn is_sized_lifetime_marker(&self, name: StrId, params: &[TypeId]) -> bool {
+        params.len() == 2 && self.out.tables.str(name).starts_with(b"llvm.lifetime.")
+    }
+
+    /// The name that the intrinsic written `name` has today, when its type is `fn_ty`. Any other name stays.
+    pub(super) fn current_name(&mut self, name: StrId, fn_ty: TypeId) -> StrId {
+        let key = typed_key(fn_ty, name.0.raw().into());
+        if let Some(known) = self.out.memo.intrinsic_names.get(key) {
+            return StrId(known);
         }
-        let rest = self.out.tables.str(name).strip_prefix(b"llvm.lifetime.")?;
-        ["start", "end"].into_iter().find(|which| rest.starts_with(which.as_bytes()))
+        let tables = &mut self.out.tables;
+        let written = tables.str(name);
+        let mangled = Intrinsic::from_name(written)
+            .and_then(|intrinsic| Some(intrinsic.mangled_name(tables, &intrinsic.overloads(tables, fn_ty).ok()?)));
+        // A further suffix tells apart types that mangle alike.
+        let differs =
+            |mangled: &Vec<u8>| !matches!(written.strip_prefix(&mangled[..]), Some([] | [b'.', b'0'..=b'9', ..]));
+        let current = mangled.filter(differs).map_or(name, |mangled| tables.intern_str(&mangled));
+        self.out.memo.intrinsic_names.set(key, current.0);
+        current
     }
 
-    fn lifetime_marker_name(&mut self, which: &str, pointer: TypeId) -> StrId {
-        let space = self.out.tables.address_space(pointer).unwrap_or(0);
-        self.out.tables.intern_str(format!("llvm.lifetime.{which}.p{space}").as_bytes())
-    }
-
-    /// Brings the declaration of an intrinsic up to date; says whether that changed it.
-    pub(super) fn upgrade_declaration(
-        &mut self,
-        global: &mut Global,
+    /// Brings the parameters of an intrinsic's declaration up to date; says whether that changed them.
+    pub(super) fn upgrade_params(
+        &self,
+        name: StrId,
         params: &mut SmallVec<[TypeId; 8]>,
         sets: &mut SmallVec<[AttrSetId; 16]>,
     ) -> bool {
-        let Some(which) = self.sized_lifetime_marker(global.name, params) else { return false };
-        params.remove(0);
-        sets.remove(AttrPosition::Param(0).index());
-        global.name = self.lifetime_marker_name(which, params[0]);
-        true
+        let is_old = self.is_sized_lifetime_marker(name, params);
+        if is_old {
+            params.remove(0);
+            sets.remove(AttrPosition::Param(0).index());
+        }
+        is_old
     }
 
     /// Brings a call to an intrinsic up to date; false if it is to be dropped.
     pub(super) fn upgrade_call(&mut self, head: &mut CallHead) -> bool {
-        let Some(which) = self.sized_lifetime_marker(head.name, &head.arg_types) else { return true };
+        if !self.is_sized_lifetime_marker(head.name, &head.arg_types) {
+            return true;
+        }
         self.out.chunk.uses.remove(head.first_arg);
         head.arg_types.remove(0);
-        head.sets.truncate(0);
-        head.sets.push(AttrSetId::NONE);
+        head.sets.truncate(1);
+        head.sets[0] = AttrSetId::NONE;
         // A marker now belongs to a stack slot itself. One on anything else never meant anything.
         let slot = self.without_casts(self.out.chunk.uses[head.first_arg]);
         let is_slot = slot.as_inst().is_some_and(|inst| self.out.chunk.ops[inst.index()].opcode() == Opcode::Alloca);
         if is_slot {
             (self.out.chunk.uses[head.first_arg], head.arg_types[0]) = (slot, self.local_type(slot));
         }
-        head.name = self.lifetime_marker_name(which, head.arg_types[0]);
         is_slot
     }
 
