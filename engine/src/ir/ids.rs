@@ -53,14 +53,19 @@ macro_rules! ids {
 
 ids! {
     /// An instruction or debug record: a row of its chunk.
+    #[derive(Component)]
     InstId: Inst,
     /// A function's argument: a row of its chunk.
+    #[derive(Component)]
     ArgId: Arg,
     /// A basic block: a row of its chunk.
+    #[derive(Component)]
     BlockId: Block,
     /// One operand of one instruction: a row of its chunk.
+    #[derive(Component)]
     UseId: Int,
     /// A function's body: a row of its chunk. The function as a symbol is a [`GlobalId`].
+    #[derive(Component)]
     FuncId: Int,
     /// A chunk of a module.
     ChunkId: Int,
