@@ -7,3 +7,5 @@ pub mod globaldce;
 pub mod libc;
 pub mod link;
 pub mod liveness;
+pub mod pipeline;
+pub mod registry;

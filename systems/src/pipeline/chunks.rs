@@ -1,0 +1,122 @@
+//! Running function passes over every chunk, on a pool of Worlds.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use bevy_ecs::schedule::Schedule;
+use ecsir_engine::store::Lazy;
+use ecsir_engine::world::{ChunkWorld, Failure, Journal, Outcome};
+use ecsir_engine::{Chunk, ChunkId, Header, Module, Tables, View};
+use rayon::prelude::*;
+
+use super::pass::{FunctionPass, Progress};
+
+/// What one of several fused passes did.
+#[derive(Clone, Default)]
+pub(super) struct Report {
+    /// Its counters.
+    pub journal: Journal,
+    /// The time in its systems, summed over threads.
+    pub busy: Duration,
+}
+
+impl Report {
+    fn add(&mut self, journal: &mut Journal, busy: Duration) {
+        journal.take_counters().iter().for_each(|counter| self.journal.count(&counter.what, counter.count));
+        self.busy += busy;
+    }
+}
+
+/// A failure, with the position of the pass among those fused.
+pub(super) struct Stopped(pub usize, pub Failure);
+
+impl From<Stopped> for Failure {
+    fn from(stopped: Stopped) -> Self {
+        stopped.1
+    }
+}
+
+struct Worker {
+    world: ChunkWorld,
+    schedules: Vec<Schedule>,
+    reports: Vec<Report>,
+}
+
+/// Runs `passes` one after another on each chunk, and gives a report for each. After a failure the module is incomplete.
+pub(super) fn run(
+    module: &mut Module,
+    passes: &[&FunctionPass],
+    journal: &mut Journal,
+    progress: &Progress,
+) -> Result<Vec<Report>, Stopped> {
+    module.tables.seal();
+    progress.expect_steps(module.chunks.len());
+    let Module { tables, header, chunks, .. } = module;
+    // Rayon has no state for each thread, so a job borrows a worker and gives it back.
+    let pool = Mutex::new(Vec::<Worker>::new());
+    let lock = || pool.lock().unwrap_or_else(PoisonError::into_inner);
+    let new_worker = || Worker {
+        world: ChunkWorld::new(journal.keeps_notes()),
+        schedules: passes.iter().map(|pass| pass.schedule()).collect(),
+        reports: vec![Report::default(); passes.len()],
+    };
+    // The failure that is reported is that of the first chunk, so only later ones may be skipped.
+    let first_failed = AtomicUsize::new(usize::MAX);
+    let run_chunk = |(row, chunk): (usize, &mut Lazy<Chunk>)| {
+        progress.step();
+        if row > first_failed.load(Ordering::Relaxed) {
+            return None;
+        }
+        let view = View::packed(tables, chunk.get().columns());
+        let first = passes.iter().position(|pass| (pass.wants)(&view))?;
+        let idle = lock().pop();
+        let mut worker = idle.unwrap_or_else(new_worker);
+        // Taking the chunk frees its old columns as soon as the new ones exist.
+        let result = worker.run(tables, header, std::mem::take(chunk), passes, first, progress);
+        lock().push(worker);
+        let result = result.inspect_err(|_| _ = first_failed.fetch_min(row, Ordering::Relaxed));
+        Some(result.map(|outcome| (ChunkId::new(row), outcome)))
+    };
+    let results: Vec<_> = chunks.par_iter_mut().enumerate().filter_map(run_chunk).collect();
+    let outcomes = results.into_iter().collect::<Result<Vec<_>, _>>()?;
+
+    let mut reports = vec![Report::default(); passes.len()];
+    for worker in std::mem::take(&mut *lock()) {
+        reports.iter_mut().zip(worker.reports).for_each(|(total, mut own)| total.add(&mut own.journal, own.busy));
+    }
+    module.commit(outcomes, journal).map_err(|failure| Stopped(passes.len() - 1, failure))?;
+    Ok(reports)
+}
+
+impl Worker {
+    fn run(
+        &mut self,
+        tables: &Tables,
+        header: &Header,
+        chunk: Lazy<Chunk>,
+        passes: &[&FunctionPass],
+        first: usize,
+        progress: &Progress,
+    ) -> Result<Outcome, Stopped> {
+        progress.check().map_err(|failure| Stopped(first, failure))?;
+        self.world.load(tables, header, chunk.get());
+        drop(chunk);
+        let mut last = first;
+        for (position, pass) in passes.iter().enumerate().skip(first) {
+            if position > first && !(pass.wants)(&self.world.view()) {
+                continue;
+            }
+            let (schedule, started) = (&mut self.schedules[position], Instant::now());
+            if pass.editors_only {
+                self.world.run_editors(schedule);
+            } else {
+                schedule.run(self.world.world_mut());
+            }
+            self.reports[position].add(self.world.journal(), started.elapsed());
+            self.world.check().map_err(|failure| Stopped(position, failure))?;
+            last = position;
+        }
+        self.world.finish().map_err(|failure| Stopped(last, failure))
+    }
+}

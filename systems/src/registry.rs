@@ -1,0 +1,44 @@
+//! Every pass that `-passes=` can name.
+
+use crate::pipeline::{Options, ParseError, Pass};
+
+/// A pass as users know it.
+pub struct PassInfo {
+    pub name: &'static str,
+    /// One line on what it does.
+    pub help: &'static str,
+    /// The name and help of each option.
+    pub options: &'static [(&'static str, &'static str)],
+    pub build: fn(&Options<'_>) -> Result<Pass, ParseError>,
+}
+
+/// The passes, in the order that help lists them.
+#[rustfmt::skip]
+pub static PASSES: &[PassInfo] = &[
+    PassInfo::new("globaldce", "removes the globals that nothing visible can reach", |_| Ok(globaldce())),
+];
+
+fn globaldce() -> Pass {
+    Pass::module(|module, context| {
+        context.journal.count("globals removed", crate::globaldce::remove_dead_globals(module).len() as u64);
+        Ok(())
+    })
+}
+
+impl PassInfo {
+    const fn new(name: &'static str, help: &'static str, build: fn(&Options<'_>) -> Result<Pass, ParseError>) -> Self {
+        Self { name, help, options: &[], build }
+    }
+
+    pub fn find(name: &str) -> Option<&'static Self> {
+        PASSES.iter().find(|info| info.name == name)
+    }
+
+    pub fn option_names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.options.iter().map(|&(name, _)| name)
+    }
+
+    pub fn has_option(&self, name: &str) -> bool {
+        self.option_names().any(|own| own == name)
+    }
+}
