@@ -22,6 +22,7 @@ use std::io;
 use std::path::Path;
 
 pub use diagnostic::{Diagnostic, Error, Excerpt};
+use ecsir_engine::text;
 pub use ecsir_engine::{self as engine, Module, Stage, View};
 pub use input::Input;
 use output::Durability;
@@ -43,4 +44,9 @@ pub fn read(path: impl AsRef<Path>) -> Result<Module, Error> {
 /// Saves stages as a snapshot, atomically and durably. `path` may be the snapshot that they came from.
 pub fn save(path: impl AsRef<Path>, stages: &[Stage]) -> io::Result<()> {
     output::replace(path.as_ref(), Durability::Synced, |file| snapshots::write(stages, file))
+}
+
+/// Writes a module as text, atomically. `path` may be the file that it came from.
+pub fn write_text(path: impl AsRef<Path>, module: &Module) -> io::Result<()> {
+    output::replace(path.as_ref(), Durability::Cached, |file| text::write::module(module, file))
 }

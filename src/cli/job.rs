@@ -1,9 +1,10 @@
-//! What most commands start with: a file, and a stage of it.
+//! What most commands start with: a file, a stage of it, and passes to run.
 
 use std::path::PathBuf;
 
-use ecsir::{Diagnostic, Input, Stage};
+use ecsir::{Diagnostic, Input};
 
+use super::passes::{Passes, Plan};
 use super::{Failure, Outcome};
 
 #[derive(clap::Args)]
@@ -14,21 +15,17 @@ pub struct Job {
     /// The stage to read, by its pass or its number [default: the last]
     #[arg(long, value_name = "STAGE")]
     pub stage: Option<String>,
-    /// Verify neither the input nor the result
-    #[arg(long)]
-    pub disable_verify: bool,
+    #[command(flatten)]
+    pub passes: Passes,
 }
 
 impl Job {
-    /// The file's stages up to the chosen one.
-    pub fn history(&self, input: &Input) -> Outcome<Vec<Stage>> {
+    /// The open file, the number of the chosen stage, and the passes.
+    pub fn open(&self) -> Outcome<(Input, usize, Plan)> {
+        let plan = self.passes.plan()?;
+        let input = Input::open(&self.file)?;
         let chosen = find_stage(&input.stage_names(), self.stage.as_deref())?;
-        let mut stages = input.stages()?;
-        stages.truncate(chosen + 1);
-        if !self.disable_verify {
-            input.verify(&stages[chosen].module)?;
-        }
-        Ok(stages)
+        Ok((input, chosen, plan))
     }
 }
 

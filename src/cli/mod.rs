@@ -3,6 +3,8 @@
 mod failure;
 mod flags;
 mod job;
+mod opt;
+mod passes;
 mod sink;
 mod snapshot;
 mod verify;
@@ -32,6 +34,7 @@ macro_rules! subcommands {
 }
 
 subcommands!(Command {
+    Opt => opt,
     Verify => verify,
     Snapshot => snapshot,
 });

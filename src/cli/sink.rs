@@ -1,11 +1,51 @@
 //! Where a command's result goes.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use ecsir::Stage;
+use ecsir::{Module, Stage};
 
 use super::{Failure, Outcome};
+
+/// The flags of a command that writes one module.
+#[derive(clap::Args)]
+pub struct Sink {
+    /// The file to write: text if it ends in .ll, a snapshot if in .ecsir
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    /// Write text, whatever the name of the output
+    #[arg(short = 'S')]
+    text: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Text,
+    Snapshot,
+}
+
+impl Sink {
+    /// Ask before the work too, so that an output that makes no sense is refused at once.
+    pub fn format(&self) -> Outcome<Format> {
+        match self.output.extension().and_then(|end| end.to_str()) {
+            Some("ecsir") if self.text => {
+                Err(Failure::usage("-S writes text, but a .ecsir file is read as a snapshot"))
+            }
+            Some("ecsir") => Ok(Format::Snapshot),
+            Some("ll") => Ok(Format::Text),
+            _ if self.text || self.output == Path::new("/dev/null") => Ok(Format::Text),
+            _ => Err(Failure::usage("give -S, or an output that ends in .ll or .ecsir")),
+        }
+    }
+
+    pub fn write(&self, module: &Module) -> Outcome {
+        let path = &self.output;
+        match self.format()? {
+            Format::Text => ecsir::write_text(path, module).map_err(|error| Failure::writing(path, error)),
+            Format::Snapshot => save(path, &[Stage::input(module.clone())]),
+        }
+    }
+}
 
 /// Refuses to send binary output to a terminal. Ask before the work, not after it.
 pub fn refuse_terminal(path: &Path, advice: &str) -> Outcome {

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use ecsir::Input;
-
 use super::job::Job;
 use super::{Outcome, abandon, sink};
 
@@ -19,8 +17,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     sink::refuse_terminal(&args.output, "name a file with -o")?;
-    let input = Input::open(&args.job.file)?;
-    let stages = args.job.history(&input)?;
+    let (input, chosen, plan) = args.job.open()?;
+    let mut stages = input.stages()?;
+    stages.truncate(chosen + 1);
+    plan.extend(&input, &mut stages)?;
     sink::save(&args.output, &stages)?;
     abandon((input, stages));
     Ok(())

@@ -1,0 +1,148 @@
+//! `-passes=` and the flags that go with it, and running passes between two verifications.
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use ecsir::engine::verify::{self, Fault};
+use ecsir::systems::pipeline::{PassError, PassReport, Pipeline, Progress};
+use ecsir::systems::registry::PASSES;
+use ecsir::{Error, Input, Module, Stage};
+
+use super::{Failure, Outcome};
+
+const STRIP_DEBUG: &str = "strip-debug";
+
+#[derive(clap::Args)]
+#[command(after_long_help = pass_list())]
+pub struct Passes {
+    /// The passes to run, as in `mem2reg,dce` or `function(mem2reg),cgscc(inline)`; --help lists them
+    #[arg(long, short, value_name = "LIST", overrides_with = "passes")]
+    passes: Option<String>,
+    /// Discard debug info first, even if it is invalid
+    #[arg(long)]
+    strip_debug: bool,
+    /// Verify neither the input nor the result
+    #[arg(long)]
+    pub disable_verify: bool,
+    #[command(flatten)]
+    options: PassFlags,
+}
+
+impl Passes {
+    /// Ask before reading the input, so that a slip in the list is reported at once.
+    pub fn plan(&self) -> Outcome<Plan> {
+        let flags: Vec<_> = self.options.0.iter().map(|(name, value)| (*name, value.as_str())).collect();
+        let parse = |list| Pipeline::parse_with_flags(list, &flags).map_err(Failure::usage);
+        let first = parse(if self.strip_debug { STRIP_DEBUG } else { "" })?;
+        Ok(Plan {
+            pipeline: first.chain(parse(self.passes.as_deref().unwrap_or_default())?),
+            verifies: !self.disable_verify,
+        })
+    }
+}
+
+/// Passes to run on a module from an [`Input`], which explains what goes wrong.
+pub struct Plan {
+    pub pipeline: Pipeline,
+    verifies: bool,
+}
+
+impl Plan {
+    /// Verifies `module`, runs the passes on it in place, and verifies the result.
+    pub fn run(&self, input: &Input, module: &mut Module) -> Outcome<Vec<PassReport>> {
+        // Holding the old bodies as well would double their memory, to save little.
+        let known = self.check_input(input, module)?.then(|| Module { chunks: Vec::new(), ..module.clone() });
+        let reports = self.pipeline.run(module).map_err(|error| refusal(input, module, error))?;
+        if let Some(pass) = reports.last() {
+            self.check_result(input, known.as_ref(), module, &pass.name)?;
+        }
+        Ok(reports)
+    }
+
+    /// Like [`Plan::run`] on the last of `stages`, but adds a stage for each pass.
+    pub fn extend(&self, input: &Input, stages: &mut Vec<Stage>) -> Outcome {
+        let start = &stages.last().expect("a file has a stage").module;
+        let mut known = self.check_input(input, start)?.then_some(start);
+        let new = self.pipeline.stages(start, &Progress::default()).map_err(|error| refusal(input, start, error))?;
+        for stage in &new {
+            self.check_result(input, known, &stage.module, &stage.name)?;
+            known = Some(&stage.module);
+        }
+        stages.extend(new);
+        Ok(())
+    }
+
+    /// Whether `module` is now known to be valid. Faults in debug info that is about to be stripped are let through.
+    fn check_input(&self, input: &Input, module: &Module) -> Result<bool, Error> {
+        if !self.verifies {
+            return Ok(false);
+        }
+        let mut faults = verify::module(module);
+        let is_valid = faults.is_empty();
+        if self.pipeline.names().next() == Some(STRIP_DEBUG) {
+            faults.retain(|fault| !fault.is_debug_info);
+        }
+        if faults.is_empty() { Ok(is_valid) } else { Err(input.explain(module, &faults)) }
+    }
+
+    fn check_result(&self, input: &Input, known: Option<&Module>, module: &Module, pass: &str) -> Result<(), Error> {
+        let faults = match known {
+            _ if !self.verifies => return Ok(()),
+            Some(known) => verify::changed(known, module),
+            None => verify::module(module),
+        };
+        if faults.is_empty() {
+            return Ok(());
+        }
+        let mut error = input.explain(module, &faults);
+        error.0[0].notes.push(format!("found in the module as it is after {pass}"));
+        Err(error)
+    }
+}
+
+fn refusal(input: &Input, module: &Module, error: PassError) -> Error {
+    input.explain(module, &[Fault { site: error.site, message: error.to_string(), is_debug_info: false }])
+}
+
+fn pass_list() -> String {
+    let width = PASSES.iter().map(|info| info.name.len()).max().unwrap_or(0);
+    let mut list = String::from("Passes, with the options that `pass<option=value;...>` sets:\n");
+    for info in PASSES {
+        list += &format!("  {:width$}  {}\n", info.name, info.help);
+        list.extend(info.options.iter().map(|(name, help)| format!("  {:width$}    {name}: {help}\n", "")));
+    }
+    list
+}
+
+/// The options of passes that LLVM takes as flags, such as `-inline-threshold=N`: those with a dash in their name.
+struct PassFlags(Vec<(&'static str, String)>);
+
+impl PassFlags {
+    fn names() -> Vec<&'static str> {
+        let mut names: Vec<_> =
+            PASSES.iter().flat_map(|info| info.option_names()).filter(|name| name.contains('-')).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
+
+impl clap::Args for PassFlags {
+    fn augment_args(command: Command) -> Command {
+        let flag = |name| Arg::new(name).long(name).action(ArgAction::Append).hide(true).require_equals(true);
+        command.args(Self::names().into_iter().map(|name| flag(name).num_args(0..=1).default_missing_value("true")))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for PassFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |name| Some((name, matches.get_many::<String>(name)?.next_back()?.clone()));
+        Ok(Self(Self::names().into_iter().filter_map(given).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
