@@ -50,7 +50,7 @@ impl Index {
 
     #[inline(always)]
     pub fn insert(&mut self, hash: u32, row: usize) {
-        if self.len * 8 >= self.slots.len() * 5 {
+        if (self.len + 1) * 8 > self.slots.len() * 5 {
             self.reserve(self.len + 32);
         }
         self.place(Slot { hash, row_after: row as u32 + 1 });
