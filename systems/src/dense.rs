@@ -63,6 +63,17 @@ impl<T: Copy + Default> Groups<T> {
         self.pending.push((group, item));
     }
 
+    /// `len` lists of these `(group, item)` pairs.
+    pub fn from_pairs(len: usize, pairs: impl Iterator<Item = (usize, T)>) -> Self {
+        let mut groups = Self { pending: pairs.map(|(group, item)| (group as u32, item)).collect(), ..Self::default() };
+        groups.finish(len);
+        groups
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.bounds.len().saturating_sub(2)
+    }
+
     /// Becomes `len` lists of what was pushed since the last call, each in the order pushed.
     pub fn finish(&mut self, len: usize) {
         self.bounds.clear();

@@ -16,6 +16,11 @@ pub struct PassInfo {
 #[rustfmt::skip]
 pub static PASSES: &[PassInfo] = &[
     PassInfo::new("globaldce", "removes the globals that nothing visible can reach", |_| Ok(globaldce())),
+    PassInfo::new("inferattrs", "gives declarations of C library functions their known attributes", |_| Ok(crate::inferattrs::pass())),
+    PassInfo {
+        options: crate::attributor::SWITCHES,
+        ..PassInfo::new("attributor", "deduces the attributes of functions, arguments and results", crate::attributor::pass)
+    },
 ];
 
 fn globaldce() -> Pass {

@@ -5,6 +5,8 @@
 
 mod attrs;
 mod call_site;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use bevy_ecs::component::Component;
@@ -96,6 +98,11 @@ impl Position {
     /// The floating position of an instruction, even if it is a call.
     pub fn inst(view: &View<'_>, inst: InstId) -> Self {
         Self::at_inst(PositionKind::Floating, view, inst, 0)
+    }
+
+    /// The floating position of the instruction of `function` that has this origin.
+    pub const fn floating(function: GlobalId, origin: Origin) -> Self {
+        Self::at(PositionKind::Floating, function, origin, 0)
     }
 
     /// Invalid unless `inst` is a call.
