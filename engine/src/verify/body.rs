@@ -38,6 +38,8 @@ pub(super) struct Function {
     pub args: Range<usize>,
     pub blocks: Range<usize>,
     pub insts: Range<usize>,
+    /// The terminator of the entry block.
+    pub entry_end: InstId,
     /// What its `landingpad`s give and its `resume`s take.
     pub exception_ty: TypeId,
     pub has: Features,
@@ -164,8 +166,8 @@ impl<'a> Body<'a> {
     /// Establishes that the blocks can be walked, which every later rule relies on.
     fn survey_blocks(&mut self, func: FuncId) -> Located {
         self.leaders.clear();
-        let first = self.view.columns.blocks[self.function.blocks.start].first.index();
-        self.function.insts = first..first;
+        let entry = &self.view.columns.blocks[self.function.blocks.start];
+        (self.function.insts, self.function.entry_end) = (entry.first.index()..entry.first.index(), entry.last);
         for block in self.function.blocks.clone().map(BlockId::new) {
             self.survey_block(func, block).map_err(|flaw| (self.site(block), flaw))?;
         }
@@ -204,13 +206,11 @@ impl<'a> Body<'a> {
         for block in self.function.blocks.clone().map(BlockId::new) {
             let rows = self.view.block(block);
             for inst in (rows.first.index()..rows.last.index() + 1).map(InstId::new) {
-                let mut outcome = if self.view.opcode(inst).is_debug_record() {
-                    self.check_record(inst)
-                } else {
-                    self.check_inst(inst, rows, &mut inputs)
-                };
+                let is_record = self.view.opcode(inst).is_debug_record();
+                let mut outcome =
+                    if is_record { self.check_record(inst) } else { self.check_inst(inst, rows, &mut inputs) };
                 let loc = self.view.loc(inst);
-                if loc != known_loc && loc.is_some() && outcome.is_ok() && !self.view.opcode(inst).is_debug_record() {
+                if loc != known_loc && loc.is_some() && outcome.is_ok() && !is_record {
                     known_loc = loc;
                     outcome = self.check_location(loc).map_err(|flaw| flaw.in_debug_info());
                 }
@@ -263,13 +263,14 @@ impl<'a> Body<'a> {
     fn check_inst(&mut self, inst: InstId, block: &Block, inputs: &mut Vec<TypeId>) -> Check {
         let (op, result, operands) = (self.view.op(inst), self.view.ty(inst), self.view.operands(inst));
         let (types, source) = (&self.context.types, self.view.detail(inst).ty);
+        let (above, entry) =
+            (block.first..inst, InstId::new(self.function.insts.start)..inst.min(self.function.entry_end));
         inputs.clear();
         for (position, &operand) in operands.iter().enumerate() {
             // Most operands come from just above in the same block, or from the entry block.
-            let ty = match operand.as_inst() {
-                Some(def) if (block.first..inst).contains(&def) && op.opcode() != Opcode::Phi => self.view.ty(def),
-                _ => self.check_operand(inst, position, operand)?,
-            };
+            let def = InstId(operand.0);
+            let is_near = (above.contains(&def) || entry.contains(&def)) && op.opcode() != Opcode::Phi;
+            let ty = if is_near { self.view.ty(def) } else { self.check_operand(inst, position, operand)? };
             ensure!(ty != TypeId::VOID, "operand {} is an instruction that gives no value", position + 1);
             inputs.push(ty);
         }
@@ -339,8 +340,7 @@ impl<'a> Body<'a> {
 
     #[inline]
     fn check_dominance(&mut self, def: InstId, user: InstId, position: usize) -> Check {
-        let in_entry = def < self.view.columns.blocks[self.function.blocks.start].last;
-        if in_entry && def < user || self.dominates(def, user, position) {
+        if def < user.min(self.function.entry_end) || self.dominates(def, user, position) {
             return Ok(());
         }
         ensure!(def != user, "only a phi can use its own result");

@@ -136,14 +136,19 @@ impl<'a> Body<'a> {
         }
         if callee.role == Role::Ordinary {
             context.passed.once(Rule::Call, TypeId::NONE, call.fn_ty, || self.check_ordinary_call(signature))?;
-            let is_token = types.info(signature.ret).is(Class::TOKEN_LIKE);
-            ensure!(!is_token || callee.kind == GlobalKind::Function, "an indirect call cannot give a token");
+            let is_direct = callee.kind == GlobalKind::Function && callee.value_ty == call.fn_ty;
+            ensure!(
+                is_direct || !types.info(signature.ret).is(Class::TOKEN_LIKE),
+                "an indirect call cannot give a token"
+            );
             match tables.as_const(call.callee) {
                 Some(Const::Asm(asm)) => self.check_asm(opcode, &call, signature, asm)?,
                 _ => ensure!(opcode != Opcode::CallBr, "`callbr` can only run inline assembly or an intrinsic"),
             }
         } else {
-            types.expect("the type in a call to an intrinsic", call.fn_ty, callee.value_ty)?;
+            if callee.role != Role::Retired {
+                types.expect("the type in a call to an intrinsic", call.fn_ty, callee.value_ty)?;
+            }
             self.check_intrinsic(inst, &call, operation, callee.role)?;
         }
         ensure!(opcode != Opcode::CallBr || !call.targets.is_empty(), "`callbr` needs a block to go on to");

@@ -19,6 +19,7 @@ pub(super) struct Context<'a> {
     pub module: &'a Module,
     pub tables: &'a Tables,
     pub layout: DataLayout,
+    pub targets_coff: bool,
     pub types: Types<'a>,
     pub symbols: Vec<Symbol>,
     pub constants: Vec<ConstInfo>,
@@ -81,16 +82,15 @@ impl Passed {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(module: &'a Module, checks_all_nodes: bool) -> Self {
+    pub fn new(module: &'a Module) -> Self {
         let tables = &module.tables;
-        let (types, (symbols, debug)) = rayon::join(
-            || Types::new(tables),
-            || rayon::join(|| symbols(module), || DebugContext::new(tables, checks_all_nodes)),
-        );
+        let (types, (symbols, debug)) =
+            rayon::join(|| Types::new(tables), || rayon::join(|| symbols(module), || DebugContext::new(tables)));
         let mut context = Self {
             module,
             tables,
             layout: module.data_layout(),
+            targets_coff: is_coff(tables.str(module.header.triple)),
             types,
             symbols,
             constants: Vec::new(),
@@ -146,6 +146,11 @@ impl<'a> Context<'a> {
     }
 }
 
+fn is_coff(triple: &[u8]) -> bool {
+    let is_windows = |part: &[u8]| [&b"win"[..], b"mingw", b"cygwin", b"uefi"].iter().any(|os| part.starts_with(os));
+    triple.split(|&byte| byte == b'-').any(is_windows) && !triple.ends_with(b"elf") && !triple.ends_with(b"macho")
+}
+
 fn call_site_lists(tables: &Tables) -> Vec<bool> {
     use AttrKind::*;
     let has_rule =
@@ -171,11 +176,17 @@ fn symbols(module: &Module) -> Vec<Symbol> {
 fn summarise(tables: &Tables, id: GlobalId) -> Symbol {
     let global = tables.global(id);
     let is_reserved = tables.str(global.name).starts_with(Intrinsic::PREFIX);
+    let role = if is_reserved { role_of(tables, &global) } else { Role::Ordinary };
     Symbol {
         ptr_ty: global.ptr_ty,
         value_ty: global.value_ty,
-        attrs: global.attrs,
-        role: if is_reserved { role_of(tables, &global) } else { Role::Ordinary },
+        // What an intrinsic's declaration says of its attributes gives way to what is known of them.
+        attrs: if matches!(role, Role::Known(_) | Role::Outdated(_) | Role::Retired) {
+            AttrListId::NONE
+        } else {
+            global.attrs
+        },
+        role,
         kind: global.kind,
         subprogram: global
             .body

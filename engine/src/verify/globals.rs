@@ -25,7 +25,7 @@ impl<'a> Context<'a> {
         self.types.expect_pointer("a global's address", global.ptr_ty)?;
         self.check_linkage(&global)?;
         match global.kind {
-            GlobalKind::Variable => self.check_variable(&global)?,
+            GlobalKind::Variable => self.check_variable(id, &global)?,
             GlobalKind::Function => self.check_function(id, &global)?,
             GlobalKind::IFunc => self.check_ifunc(&global)?,
             GlobalKind::Alias | GlobalKind::Absent => self.check_alias(&global)?,
@@ -71,7 +71,7 @@ impl<'a> Context<'a> {
         if global.comdat.is_some() {
             ensure!(!is_elsewhere, "only a definition that is emitted can be in a comdat");
             ensure!(linkage != Linkage::Common, "a `common` variable cannot be in a comdat");
-            if self.targets_coff() {
+            if self.targets_coff {
                 let key = self.tables.find_global(self.tables.str(self.tables.comdat(global.comdat).name));
                 ensure!(
                     key.is_none_or(|key| self.tables.global(key).linkage != Linkage::Private),
@@ -82,14 +82,7 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
-    fn targets_coff(&self) -> bool {
-        let triple = self.tables.str(self.module.header.triple);
-        let is_windows =
-            |part: &[u8]| [&b"win"[..], b"mingw", b"cygwin", b"uefi"].iter().any(|os| part.starts_with(os));
-        triple.split(|&byte| byte == b'-').any(is_windows) && !triple.ends_with(b"elf") && !triple.ends_with(b"macho")
-    }
-
-    fn check_variable(&self, global: &Global) -> Check {
+    fn check_variable(&self, id: GlobalId, global: &Global) -> Check {
         let (ty, info) = (global.value_ty, self.types.info(global.value_ty));
         let storable = info.is(Class::VALUE | Class::AGGREGATE)
             && !info.is(Class::SCALABLE | Class::NOT_GLOBAL)
@@ -103,9 +96,9 @@ impl<'a> Context<'a> {
             ensure!(self.tables.is_zero(global.init), "a `common` variable must start as zero");
             ensure!(!global.flags.contains(GlobalFlags::CONSTANT), "a `common` variable cannot be `constant`");
         }
-        match self.tables.str(global.name) {
-            b"llvm.global_ctors" | b"llvm.global_dtors" => self.check_structors(global),
-            b"llvm.used" | b"llvm.compiler.used" => self.check_used(global),
+        match self.symbol(id).role {
+            Role::LinkerList if self.tables.str(global.name).ends_with(b"used") => self.check_used(global),
+            Role::LinkerList => self.check_structors(global),
             _ => Ok(()),
         }
     }
@@ -261,10 +254,7 @@ impl<'a> Context<'a> {
         for constant in global.operands().into_iter().filter_map(Value::some) {
             self.use_constant(constant)?;
         }
-        // What an intrinsic's declaration says of its attributes gives way to what LLVM knows of them.
-        if !matches!(self.symbol(id).role, Role::Known(_) | Role::Outdated(_)) {
-            self.check_attrs(global.attrs, global.value_ty)?;
-        }
+        self.check_attrs(self.symbol(id).attrs, global.value_ty)?;
         if !is_intrinsic {
             self.passed
                 .once(Rule::Signature, global.attrs, global.value_ty, || self.check_ordinary(global, signature))?;

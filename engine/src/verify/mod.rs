@@ -50,7 +50,7 @@ pub fn changed(before: &Module, after: &Module) -> Vec<Fault> {
 }
 
 fn run(module: &Module, scope: &Scope) -> Vec<Fault> {
-    let context = &Context::new(module, scope.known_nodes == 0);
+    let context = &Context::new(module);
     // A block that is gone leaves constants dangling in code that has not changed.
     let scope = &if context.has_dangling_constants() { scope.of_nodes_alone() } else { scope.clone() };
     let ((mut faults, bodies), nodes) = rayon::join(

@@ -69,7 +69,9 @@ fn expectation(kind: NodeKind, spec: &FieldSpec) -> Expectation {
         (Module | SubrangeType, Field::Scope, _) => optional(ANYTHING, "metadata"),
         (_, Field::Scope, _) => optional(SCOPE, "a scope"),
         (CompileUnit, Field::File, _) => required(nodes(&[File]), "a DIFile"),
-        (ImportedEntity | CommonBlock | Module, Field::File, _) => optional(ANYTHING, "metadata"),
+        (ImportedEntity | CommonBlock | Module | LexicalBlock | LexicalBlockFile, Field::File, _) => {
+            optional(ANYTHING, "metadata")
+        }
         (_, Field::File, _) => optional(nodes(&[File]), "a DIFile"),
         (_, Field::InlinedAt, _) => optional(nodes(&[Location]), "a DILocation"),
         (Subprogram, Field::Type, _) => optional(nodes(&[SubroutineType]), "a DISubroutineType"),

@@ -19,20 +19,23 @@ use super::fault::{Check, Fault, MAX_FAULTS};
 use crate::ir::*;
 use crate::store::{PAGE_ROWS, Pool, Tag, Word};
 use crate::tables::{Node, Tables};
+use crate::vocab::dwarf::SUBPROGRAM_FLAGS;
 use crate::vocab::{Field, NodeKind};
 
 pub(super) struct DebugContext {
-    /// The kind of each node; empty where so few will be asked about that looking at them is cheaper.
     kinds: Vec<NodeKind>,
-    /// For each location and local scope, the raw id of its subprogram, `NO_OWNER`, or zero until that is known.
-    owners: Vec<AtomicU32>,
+    /// For a location or lexical block, the raw id of a node further out on the way to its subprogram; a walk along
+    /// them shortens the way for the next. For any other node, one of the numbers below.
+    outward: Vec<AtomicU32>,
     expressions: Vec<ExprInfo>,
 
     /// What each long tuple holds, so that sharing one does not multiply the work.
     long_lists: Mutex<AHashMap<NodeId, Sorts>>,
 }
 
-const NO_OWNER: u32 = 1;
+const DEAD_END: u32 = 0;
+const DEFINED_SUBPROGRAM: u32 = 1;
+const DECLARED_SUBPROGRAM: u32 = 2;
 
 /// Calls `visit` with each node of a page.
 #[inline]
@@ -46,15 +49,32 @@ fn for_each_node<'a>(pool: &'a Pool<Word>, page: usize, mut visit: impl FnMut(us
 }
 
 impl DebugContext {
-    pub fn new(tables: &Tables, checks_all_nodes: bool) -> Self {
+    pub fn new(tables: &Tables) -> Self {
         let pool = &tables[Tag::Node];
-        let mut kinds = vec![NodeKind::Tuple; if checks_all_nodes { pool.len() } else { 0 }];
-        kinds.par_chunks_mut(PAGE_ROWS).enumerate().for_each(|(page, kinds)| {
-            for_each_node(pool, page, |row, node| kinds[row % PAGE_ROWS] = node.kind());
+        let (mut kinds, mut outward) = (vec![NodeKind::Tuple; pool.len()], vec![DEAD_END; pool.len()]);
+        let pages = kinds.par_chunks_mut(PAGE_ROWS).zip(outward.par_chunks_mut(PAGE_ROWS)).enumerate();
+        pages.for_each(|(page, (kinds, outward))| {
+            for_each_node(pool, page, |row, node| {
+                let link = |outer: Option<NodeId>| {
+                    outer.filter(|outer| outer.index() < pool.len()).map_or(DEAD_END, |outer| outer.0.raw())
+                };
+                kinds[row % PAGE_ROWS] = node.kind();
+                outward[row % PAGE_ROWS] = match node.kind() {
+                    NodeKind::Location => link(node.child(Field::InlinedAt).or_else(|| node.child(Field::Scope))),
+                    NodeKind::LexicalBlock | NodeKind::LexicalBlockFile => link(node.child(Field::Scope)),
+                    NodeKind::Subprogram
+                        if node.get(Field::SpFlags).0.raw() & const { SUBPROGRAM_FLAGS.get("Definition") } != 0 =>
+                    {
+                        DEFINED_SUBPROGRAM
+                    }
+                    NodeKind::Subprogram => DECLARED_SUBPROGRAM,
+                    _ => DEAD_END,
+                };
+            });
         });
         Self {
             kinds,
-            owners: std::iter::repeat_with(AtomicU32::default).take(pool.len()).collect(),
+            outward: outward.into_iter().map(AtomicU32::new).collect(),
             expressions: (0..tables[Tag::Expr].len()).map(|row| ExprInfo::new(tables, ExprId::new(row))).collect(),
 
             long_lists: Mutex::default(),
@@ -63,7 +83,46 @@ impl DebugContext {
 
     #[inline]
     pub fn has_node(&self, node: NodeId) -> bool {
-        node.0.tag() == Tag::Node && node.index() < self.owners.len()
+        node.0.tag() == Tag::Node && node.index() < self.kinds.len()
+    }
+
+    #[inline]
+    fn outward(&self, node: NodeId) -> u32 {
+        self.outward.get(node.index()).map_or(DEAD_END, |link| link.load(Relaxed))
+    }
+
+    /// Whether `value` is a subprogram that is a definition; `None` if it is no subprogram.
+    #[inline]
+    fn is_definition(&self, value: Value) -> Option<bool> {
+        match self.outward(value.as_node()?) {
+            DEFINED_SUBPROGRAM => Some(true),
+            DECLARED_SUBPROGRAM => Some(false),
+            _ => None,
+        }
+    }
+
+    /// The subprogram that a local scope is in, or whose code a location is in after inlining. `None` if the chain
+    /// ends elsewhere or not at all.
+    #[inline]
+    fn owner(&self, start: Value) -> Option<NodeId> {
+        let step = |node: NodeId| Value(Word::from_raw(self.outward(node))).as_node();
+        let start = start.as_node()?;
+        // Brent's way of finding a cycle leaves no marks that other threads could see.
+        let (mut end, mut milestone, mut steps) = (start, NodeId::NONE, 0_usize);
+        while let Some(outer) = step(end).filter(|_| end != milestone) {
+            steps += 1;
+            milestone = if steps.is_power_of_two() { end } else { milestone };
+            end = outer;
+        }
+        let owner = self.is_definition(end.into()).map(|_| end);
+        if steps > 2 {
+            let mut node = start;
+            while let Some(outer) = step(node) {
+                self.outward[node.index()].store(owner.map_or(DEAD_END, |owner| owner.0.raw()), Relaxed);
+                node = outer;
+            }
+        }
+        owner
     }
 }
 
@@ -93,12 +152,7 @@ impl<'a> Context<'a> {
     /// The kind of `value`, if it is a node.
     #[inline]
     fn kind_of(&self, value: Value) -> Option<NodeKind> {
-        let node = value.as_node()?;
-        self.debug
-            .kinds
-            .get(node.index())
-            .copied()
-            .or_else(|| self.debug.has_node(node).then(|| self.tables.node(node).kind()))
+        self.debug.kinds.get(value.as_node()?.index()).copied()
     }
 
     /// `value`, if it is a node of this kind.
@@ -106,47 +160,6 @@ impl<'a> Context<'a> {
     pub(super) fn node_of_kind(&self, value: Value, kind: NodeKind) -> Option<Node<'a>> {
         let node = self.tables.node(value.as_node().filter(|&node| self.debug.has_node(node))?);
         (node.kind() == kind).then_some(node)
-    }
-
-    /// The subprogram that a local scope is in, or whose code a location is in after inlining. `None` if the chain
-    /// ends elsewhere or not at all.
-    #[inline]
-    fn owner(&self, start: Value) -> Option<NodeId> {
-        let start = start.as_node()?;
-        let raw = match self.debug.owners.get(start.index())?.load(Relaxed) {
-            0 => self.find_owner(start),
-            known => known,
-        };
-        (raw != NO_OWNER).then(|| NodeId(Word::from_raw(raw)))
-    }
-
-    fn find_owner(&self, start: NodeId) -> u32 {
-        let mut path = smallvec::SmallVec::<[NodeId; 16]>::new();
-        let mut id = start;
-        let raw = loop {
-            match self.debug.owners.get(id.index()).map_or(NO_OWNER, |owner| owner.load(Relaxed)) {
-                0 => {}
-                known => break known,
-            }
-            // A cycle meets the node that was passed at half the distance, without marks that other threads could see.
-            if path.get(path.len() / 2) == Some(&id) {
-                break NO_OWNER;
-            }
-            path.push(id);
-            let node = self.tables.node(id);
-            let outer = match node.kind() {
-                NodeKind::Subprogram => break id.0.raw(),
-                NodeKind::Location => node.child(Field::InlinedAt).or_else(|| node.child(Field::Scope)),
-                NodeKind::LexicalBlock | NodeKind::LexicalBlockFile => node.child(Field::Scope),
-                _ => None,
-            };
-            match outer {
-                Some(outer) => id = outer,
-                None => break NO_OWNER,
-            }
-        };
-        path.iter().for_each(|id| self.debug.owners[id.index()].store(raw, Relaxed));
-        raw
     }
 
     pub(super) fn check_unit_list(&self, named: &NamedMetadata) -> Check {

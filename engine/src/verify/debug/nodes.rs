@@ -5,9 +5,7 @@ use crate::ir::{NodeId, Value, ValueKind};
 use crate::tables::Node;
 use crate::verify::context::Context;
 use crate::verify::fault::{Check, Flaw};
-use crate::vocab::dwarf::{
-    CHECKSUM_KINDS, EMISSION_KINDS, ENCODINGS, FIXED_POINT_KINDS, FLAGS, MACRO_KINDS, SUBPROGRAM_FLAGS, TAGS,
-};
+use crate::vocab::dwarf::{CHECKSUM_KINDS, EMISSION_KINDS, ENCODINGS, FIXED_POINT_KINDS, FLAGS, MACRO_KINDS, TAGS};
 use crate::vocab::{Field, NodeKind};
 
 /// Whether a number is one of the named members of a family.
@@ -78,10 +76,6 @@ impl<'a> Context<'a> {
             }
         }
         Ok(())
-    }
-
-    fn is_definition(&self, subprogram: Node<'_>) -> bool {
-        has_flags!(subprogram.number(self.tables, Field::SpFlags), SUBPROGRAM_FLAGS: "Definition")
     }
 
     fn tag(&self, node: Node<'_>) -> u64 {
@@ -179,14 +173,14 @@ impl<'a> Context<'a> {
     /// A location or a lexical block.
     #[inline]
     fn check_scoped(&self, id: NodeId, kind: NodeKind, node: Node<'_>) -> Check {
-        let scope = node.get(Field::Scope);
-        if self.kind_of(scope) == Some(NodeKind::Subprogram) {
+        let is_declared = self.debug.is_definition(node.get(Field::Scope)) == Some(false);
+        ensure!(!is_declared, "`scope` is a DISubprogram that is only declared");
+        if kind != NodeKind::Location {
+            ensure!(self.debug.owner(id.into()).is_some(), "its scopes never lead to a DISubprogram");
             ensure!(
-                self.is_definition(self.tables.node(NodeId(scope.0))),
-                "`scope` is a DISubprogram that is only declared"
+                node.field(Field::Line).is_some() || node.field(Field::Column).is_none(),
+                "it has a `column` but no `line`"
             );
-        } else if kind != NodeKind::Location {
-            ensure!(self.owner(id.into()).is_some(), "its scopes never lead to a DISubprogram");
         }
         Ok(())
     }
@@ -195,12 +189,11 @@ impl<'a> Context<'a> {
         let (flags, has) = (node.number(self.tables, Field::Flags), |field: Field| node.field(field).is_some());
         ensure!(has(Field::File) || !has(Field::Line), "it has a `line` but no `file`");
         check_reference_flags(flags)?;
-        if self.is_definition(node) {
+        if self.debug.is_definition(id.into()) == Some(true) {
             ensure!(node.is_distinct(), "a definition must be distinct");
             ensure!(has(Field::Unit), "a definition needs a `unit`");
-            let declaration = self.tables.as_node(node.get(Field::Declaration));
             ensure!(
-                declaration.is_none_or(|declaration| !self.is_definition(declaration)),
+                self.debug.is_definition(node.get(Field::Declaration)) != Some(true),
                 "`declaration` is itself a definition"
             );
         } else {
@@ -212,7 +205,7 @@ impl<'a> Context<'a> {
         }
         let mut retained = self.listed(node, Field::RetainedNodes);
         ensure!(
-            retained.all(|local| self.owner(local.get(Field::Scope)) == Some(id)),
+            retained.all(|local| self.debug.owner(local.get(Field::Scope)) == Some(id)),
             "it retains a node whose scope is outside it"
         );
         Ok(())
@@ -287,10 +280,8 @@ impl<'a> Context<'a> {
             enums.all(|ty| among!(self.tag(ty), TAGS: "enumeration_type")),
             "`enums` must be a tuple of enumerations"
         );
-        ensure!(
-            !self.listed(node, Field::RetainedTypes).any(|ty| self.is_definition(ty)),
-            "`retainedTypes` holds a definition"
-        );
+        let mut retained = self.tuple(node.get(Field::RetainedTypes)).unwrap_or_default().iter();
+        ensure!(retained.all(|&ty| self.debug.is_definition(ty) != Some(true)), "`retainedTypes` holds a definition");
         Ok(())
     }
 

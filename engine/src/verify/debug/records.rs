@@ -52,7 +52,7 @@ impl Body<'_> {
             "an instruction's `!dbg` must be a DILocation"
         );
         if self.function.subprogram.is_some() {
-            match context.owner(loc.into()) {
+            match context.debug.owner(loc.into()) {
                 Some(owner) if owner == self.function.subprogram => {}
                 Some(owner) => refuse!(
                     "this DILocation is in the DISubprogram \"{}\", which is not its function's",
@@ -104,7 +104,7 @@ impl Body<'_> {
         };
         let scopes = [subject.get(Field::Scope), loc.get(Field::Scope)];
         if scopes[0] != scopes[1]
-            && let [Some(own), Some(here)] = scopes.map(|scope| context.owner(scope))
+            && let [Some(own), Some(here)] = scopes.map(|scope| context.debug.owner(scope))
         {
             ensure!(
                 own == here,
