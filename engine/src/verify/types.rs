@@ -7,6 +7,7 @@ use crate::ir::TypeId;
 use crate::limits::{MAX_ADDRESS_SPACE, MAX_INT_BITS};
 use crate::store::{Tag, Word};
 use crate::tables::{StructName, Tables, Type};
+use crate::text::write::Printer;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -105,7 +106,10 @@ impl<'a> Types<'a> {
     pub fn show(&self, ty: TypeId) -> impl fmt::Display {
         const LONGEST: usize = 200;
         fmt::from_fn(move |formatter| {
-            let text = format!("{:?}", self.tables.ty(ty));
+            if ty.index() >= self.tables[Tag::Type].len() {
+                return formatter.write_str("a type that the module does not have");
+            }
+            let text = Printer::of_tables(self.tables).ty(ty).take_text();
             write!(formatter, "`{text:.LONGEST$}{}`", if text.len() > LONGEST { "..." } else { "" })
         })
     }

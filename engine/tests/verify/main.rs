@@ -9,7 +9,7 @@ mod scale;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use ecsir_engine::{Module, text, verify};
+use ecsir_engine::{Intrinsic, Module, Type, TypeId, text, verify};
 
 const FAMILIES: [&str; 4] = [
     include_str!("instructions.cases"),
@@ -75,4 +75,36 @@ fn llvm_gives_the_same_verdicts() {
     let mut cases = cases();
     cases.retain(|(source, words)| llvm(source).is_some() != words.is_none());
     assert!(cases.is_empty(), "{:#?}", cases.iter().map(|(source, words)| words.unwrap_or(source)).collect::<Vec<_>>());
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_declares_every_intrinsic_as_the_table_does() {
+    let (mut module, mut order) = (Module::default(), Vec::new());
+    let tables = &mut module.tables;
+    let scalars = [TypeId::I32, TypeId::FLOAT, TypeId::PTR];
+    let types =
+        [scalars, scalars.map(|elem| tables.intern_type(Type::Vector { elem, len: 840, scalable: false }))].concat();
+    for &intrinsic in Intrinsic::ALL {
+        let count = intrinsic.overload_count() as u32;
+        let choice =
+            |number: usize| (0..count).map(|digit| types[number / types.len().pow(digit) % types.len()]).collect();
+        let fits = |overloads: &Vec<TypeId>| {
+            let fn_ty = intrinsic.fn_type(tables, overloads);
+            let is_base = intrinsic == Intrinsic::GcGetPointerBase;
+            intrinsic.overloads(tables, fn_ty).is_ok() && (!is_base || overloads[0] == overloads[1])
+        };
+        let overloads = (0..types.len().pow(count)).map(choice).find(fits).expect("some types fit");
+        // LLVM drops the declarations that debug records have replaced.
+        if !intrinsic.name().starts_with("llvm.dbg.") {
+            order.push(tables.declare_intrinsic(intrinsic, &overloads));
+        }
+    }
+    tables.seal();
+    module.order = ecsir_engine::store::Column::from(&order[..]).into();
+    let ours = text::write::to_string(&module);
+    let theirs = llvm(&ours).expect("LLVM accepts the declarations");
+    let is_stated = |line: &&str| line.starts_with("declare") || line.starts_with("attributes");
+    let differing: Vec<&str> = ours.lines().filter(is_stated).filter(|line| !theirs.contains(line)).collect();
+    assert!(differing.is_empty(), "{differing:#?}");
 }
