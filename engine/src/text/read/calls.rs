@@ -55,7 +55,14 @@ impl Parser<'_> {
         let first_arg = self.out.chunk.uses.len();
         let mut head =
             CallHead { name, first_arg, arg_types: SmallVec::new(), sets: smallvec![AttrSetId::NONE, ret_attrs] };
-        self.arguments(&mut head, tail)?;
+        let forwards = self.arguments(&mut head, tail)?;
+        if tail == TailKind::MustTail
+            && forwards != self.out.tables.fn_type(written).is_some_and(|signature| signature.variadic)
+        {
+            return Err(
+                self.fail(callee_start, "the arguments of a 'musttail' call end in '...' exactly if it is variadic")
+            );
+        }
         head.sets[0] = self.function_attrs()?;
         if is_intrinsic && !self.upgrade_call(&mut head) {
             op = Opcode::Erased.into();
@@ -90,19 +97,22 @@ impl Parser<'_> {
         Ok(Instruction::new(op.with_tail(tail), ret).with(fn_ty, extra))
     }
 
+    /// Says whether they end in `...`.
     #[inline(always)]
-    fn arguments(&mut self, head: &mut CallHead, tail: TailKind) -> Parsed<()> {
+    fn arguments(&mut self, head: &mut CallHead, tail: TailKind) -> Parsed<bool> {
+        let mut forwards = false;
         self.expect(b'(')?;
         self.list(b')', |parser| {
             // A `musttail` call spells out that it forwards its caller's variadic arguments.
-            if tail == TailKind::MustTail && parser.eat_ellipsis(&mut false)? {
+            if tail == TailKind::MustTail && parser.eat_ellipsis(&mut forwards)? {
                 return Ok(());
             }
             let ty = parser.ty()?;
             head.arg_types.push(ty);
             head.sets.push(parser.value_attrs()?);
             parser.argument(ty)
-        })
+        })?;
+        Ok(forwards)
     }
 
     /// `[ "tag"(inputs), ... ]`.

@@ -297,7 +297,7 @@ impl<'s> Cursor<'s> {
     pub fn quoted_name(&mut self) -> Parsed<Cow<'s, [u8]>> {
         let start = self.at;
         match self.string()? {
-            Cow::Owned(name) if name.contains(&0) => Err(self.fail(start, "a name cannot hold a zero byte")),
+            name if memchr::memchr(0, &name).is_some() => Err(self.fail(start, "a name cannot hold a zero byte")),
             name => Ok(name),
         }
     }

@@ -100,5 +100,5 @@ pub fn locate(source: &[u8], site: Site) -> Option<usize> {
 }
 
 fn spell_type(tables: &Tables, ty: TypeId) -> String {
-    format!("{:?}", tables.ty(ty))
+    super::write::Printer::of_tables(tables).ty(ty).take_text()
 }
