@@ -2,7 +2,9 @@
 
 pub mod attributor;
 pub mod clone;
+mod debug_info;
 pub mod dense;
+mod effects;
 pub mod extract;
 pub mod globaldce;
 pub mod graph;
@@ -10,5 +12,8 @@ pub mod inferattrs;
 pub mod libc;
 pub mod link;
 pub mod liveness;
+pub mod mem2reg;
 pub mod pipeline;
+mod poison;
 pub mod registry;
+pub mod ssa;

@@ -15,6 +15,7 @@ pub struct PassInfo {
 /// The passes, in the order that help lists them.
 #[rustfmt::skip]
 pub static PASSES: &[PassInfo] = &[
+    PassInfo::new("mem2reg", "turns stack slots that are only loaded and stored into SSA values", |_| Ok(crate::mem2reg::pass().into())),
     PassInfo::new("globaldce", "removes the globals that nothing visible can reach", |_| Ok(globaldce())),
     PassInfo::new("inferattrs", "gives declarations of C library functions their known attributes", |_| Ok(crate::inferattrs::pass())),
     PassInfo {

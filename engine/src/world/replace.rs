@@ -96,6 +96,32 @@ impl Editor<'_> {
         self.replacements.resolve(value)
     }
 
+    /// Like [`Editor::resolve`], but without shortening the chain of replacements for next time.
+    #[inline]
+    pub fn resolved(&self, mut value: Value) -> Value {
+        while let Some(next) = self.replacements.step(value) {
+            value = next;
+        }
+        value
+    }
+
+    /// Brings one function's operands up to date ahead of the sweep, at the cost of that function alone.
+    pub fn apply_replacements_in(&mut self, func: FuncId) {
+        for block in self.blocks(func) {
+            let mut inst = self.view().block(block).first;
+            while inst.is_some() {
+                for at in self.operand_uses(inst) {
+                    let old = self.used_value(at);
+                    let new = self.resolve(old);
+                    if new != old {
+                        self.set_use(at, new);
+                    }
+                }
+                inst = self.rows.get().links[inst.index()].next;
+            }
+        }
+    }
+
     /// Carries out all that [`Editor::replace_later`] recorded, in one sweep over the use column.
     pub fn apply_replacements(&mut self) {
         if self.replacements.replaced.is_empty() {

@@ -1,0 +1,114 @@
+//! Making `DILocation`s from others.
+
+use ecsir_engine::store::Word;
+use ecsir_engine::{Field, NodeBuilder, NodeId, NodeKind, Tables, Value};
+use smallvec::SmallVec;
+
+/// Far more than any real nesting of scopes or inlined calls, and an end to a cycle of them.
+const MAX_NESTING: usize = 4096;
+
+type Chain = SmallVec<[NodeId; 8]>;
+/// A line and a column.
+type Position = [Value; 2];
+
+fn location([line, column]: Position, scope: Value, inlined_at: Value) -> NodeBuilder {
+    let at = NodeBuilder::new(NodeKind::Location, false).with(Field::Line, line).with(Field::Column, column);
+    at.with(Field::Scope, scope).with(Field::InlinedAt, inlined_at)
+}
+
+/// Line 0 in the scope of `loc`: where the compiler's own instructions are said to be.
+pub fn line_zero(tables: &mut Tables, loc: NodeId) -> NodeId {
+    let Some(node) = loc.some().map(|loc| tables.node(loc)) else { return loc };
+    tables.intern_node(&location(Position::default(), node.get(Field::Scope), node.get(Field::InlinedAt)))
+}
+
+/// `loc`, then each call that it was inlined at.
+fn frames(tables: &Tables, loc: NodeId) -> Chain {
+    std::iter::successors(Some(loc), |&loc| tables.node(loc).child(Field::InlinedAt)).take(MAX_NESTING).collect()
+}
+
+/// The scopes around `loc`, out to its subprogram.
+fn scopes(tables: &Tables, loc: NodeId) -> impl Iterator<Item = NodeId> {
+    let outer = |&scope: &NodeId| {
+        Some(tables.node(scope)).filter(|node| node.kind() != NodeKind::Subprogram)?.child(Field::Scope)
+    };
+    std::iter::successors(tables.node(loc).child(Field::Scope), outer).take(MAX_NESTING)
+}
+
+fn position(tables: &Tables, node: NodeId) -> Position {
+    [Field::Line, Field::Column].map(|field| tables.node(node).get(field))
+}
+
+/// The location of an instruction that stands for two: as much as theirs have in common.
+pub fn merge(tables: &mut Tables, one: NodeId, other: NodeId) -> NodeId {
+    if one == other || one.is_none() || other.is_none() {
+        return if one == other { one } else { NodeId::NONE };
+    }
+    let (ones, others) = (frames(tables, one), frames(tables, other));
+    let instance = |loc: NodeId| (scopes(tables, loc).last(), tables.node(loc).get(Field::InlinedAt));
+    // From the innermost inlined call that both are in, inwards for as long as they stay in the same subprogram.
+    let shared = others.iter().enumerate().find_map(|(depth, &other)| {
+        let wanted = instance(other);
+        Some((ones.iter().position(|&one| instance(one) == wanted)?, depth))
+    });
+    let mut merged = Value::NONE;
+    if let Some((one_depth, other_depth)) = shared {
+        merged = tables.node(ones[one_depth]).get(Field::InlinedAt);
+        for (&one, &other) in ones[..=one_depth].iter().rev().zip(others[..=other_depth].iter().rev()) {
+            let Some(frame) = merge_frames(tables, one, other, merged) else { break };
+            merged = tables.intern_node(&frame).into();
+        }
+    }
+    let scope = tables.node(one).get(Field::Scope);
+    merged.as_node().unwrap_or_else(|| tables.intern_node(&location(Position::default(), scope, Value::NONE)))
+}
+
+fn merge_frames(tables: &mut Tables, one: NodeId, other: NodeId, inlined_at: Value) -> Option<NodeBuilder> {
+    let (around_one, around_other): (Chain, Chain) = (scopes(tables, one).collect(), scopes(tables, other).collect());
+    let mut scope = *around_other.iter().find(|scope| around_one.contains(scope))?;
+    let file = |tables: &Tables, scope: NodeId| tables.node(scope).get(Field::File);
+    let files = [around_one[0], around_other[0]].map(|scope| file(tables, scope));
+    if one != other && files != [file(tables, scope); 2] {
+        // Textual inclusion: look for a scope of each that starts at the same place in the same file.
+        let (ones, others) = (places(tables, one, &around_one), places(tables, other, &around_other));
+        let &(own, place) = others.iter().find(|(_, place)| ones.iter().any(|(_, known)| known == place))?;
+        let mut alike = ones.iter().filter(|(_, known)| *known == place).map(|&(scope, _)| scope);
+        let found = if alike.clone().any(|scope| scope == own) { own } else { alike.next()? };
+        if found != scope && tables.node(found).kind() != NodeKind::Subprogram {
+            let mut copy = NodeBuilder::from_node(tables.node(found)).with(Field::Scope, scope);
+            copy.distinct = false;
+            scope = tables.intern_node(&copy);
+        } else {
+            scope = found;
+        }
+        if files != [file(tables, scope); 2] {
+            return Some(location(place.1, scope.into(), inlined_at));
+        }
+    }
+    let ([line, column], [other_line, other_column]) = (position(tables, one), position(tables, other));
+    let kept = |value, same: bool| if same { value } else { Value::NONE };
+    let same_line = line == other_line;
+    let (one, other) = (tables.node(one), tables.node(other));
+    let implicit = one.get(Field::IsImplicitCode).min(other.get(Field::IsImplicitCode));
+    let mut merged =
+        location([kept(line, same_line), kept(column, same_line && column == other_column)], scope.into(), inlined_at);
+    // Of the two atoms that are in this inlined instance, the one of higher precedence stays.
+    let atoms = [one, other].into_iter().filter(|loc| same_line && loc.get(Field::InlinedAt) == inlined_at);
+    let atoms = atoms.map(|loc| (loc.get(Field::AtomRank), loc.get(Field::AtomGroup)));
+    if let Some((rank, group)) = atoms.filter(|&(rank, _)| rank.0 != Word::NONE).min() {
+        merged = merged.with(Field::AtomGroup, group).with(Field::AtomRank, rank);
+    }
+    Some(merged.with(Field::IsImplicitCode, implicit))
+}
+
+/// Each scope around `loc`, with its file and where it starts. One that does not say starts where its child does.
+fn places(tables: &Tables, loc: NodeId, around: &[NodeId]) -> Vec<(NodeId, (Value, Position))> {
+    let mut start = position(tables, loc);
+    let place = |&scope: &NodeId| {
+        if tables.node(scope).kind() != NodeKind::LexicalBlockFile {
+            start = position(tables, scope);
+        }
+        (scope, (tables.node(scope).get(Field::File), start))
+    };
+    around.iter().map(place).collect()
+}

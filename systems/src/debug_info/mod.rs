@@ -1,0 +1,4 @@
+//! Keeping debug info true while instructions change.
+
+pub mod expression;
+pub mod location;
