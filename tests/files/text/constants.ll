@@ -1,0 +1,1 @@
+; Constants of every kind and width.

@@ -1,0 +1,3 @@
+define void @f() {
+  frobnicate i32 1
+}

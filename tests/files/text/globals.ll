@@ -1,0 +1,1 @@
+; Every kind of global, with each property that it can have.
