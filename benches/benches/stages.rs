@@ -49,7 +49,9 @@ fn passes(criterion: &mut Criterion) {
         let module = valid_module(&source(pass.name.contains("point")));
         group.throughput(Throughput::Elements(module.inst_count() as u64));
         let run = |module: &mut Module| pipeline.run(module).expect("the pass accepts the input");
-        group.bench_function(pass.name, |bencher| bencher.iter_batched_ref(|| module.clone(), run, BatchSize::PerIteration));
+        group.bench_function(pass.name, |bencher| {
+            bencher.iter_batched_ref(|| module.clone(), run, BatchSize::PerIteration)
+        });
     }
 }
 

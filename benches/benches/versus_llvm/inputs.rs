@@ -44,7 +44,8 @@ fn made_once(path: PathBuf, make: impl FnOnce(&Path) -> Result<()>) -> Result<Pa
 fn sqlite(package: &Path, debug_flag: &str, out: &Path) -> Result<()> {
     let metadata = output(cargo(package).args(["metadata", "--all-features", "--format-version=1"]))?;
     let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
-    let bindings = metadata["packages"].as_array().into_iter().flatten().find(|found| found["name"] == "libsqlite3-sys");
+    let bindings =
+        metadata["packages"].as_array().into_iter().flatten().find(|found| found["name"] == "libsqlite3-sys");
     let manifest = bindings.and_then(|found| found["manifest_path"].as_str()).ok_or("cargo fetched no SQLite")?;
     let source = Path::new(manifest).with_file_name("sqlite3/sqlite3.c");
     // At -O0 clang marks every function `optnone`, and no pass would touch it.

@@ -49,8 +49,10 @@ fn compare() -> Result<()> {
     println!("{:<22}{:>8}{:>22}{:>22}{:>9}{:>9}", "input", "MB", "LLVM 22", "ecsir", "speed", "memory");
     let out = folder.join("out.ll");
     for file in &files {
-        let megabytes = fs::metadata(file).map_err(|error| format!("{}: {error}", file.display()))?.len() as f64 / MEGABYTE;
-        let cost = |command: &mut Command| Cost::best(command.arg(&passes).arg(file).arg("-S").arg("-o").arg(&out), &out);
+        let megabytes =
+            fs::metadata(file).map_err(|error| format!("{}: {error}", file.display()))?.len() as f64 / MEGABYTE;
+        let cost =
+            |command: &mut Command| Cost::best(command.arg(&passes).arg(file).arg("-S").arg("-o").arg(&out), &out);
         let (theirs, ours) = (cost(&mut Command::new("opt-22"))?, cost(Command::new(&ecsir).arg("opt"))?);
         let cell = |cost: &Cost| format!("{:.3} s {:>5.0} MB", cost.seconds, cost.peak_bytes / MEGABYTE);
         println!(
@@ -67,7 +69,8 @@ fn compare() -> Result<()> {
 
 fn build_ecsir() -> Result<PathBuf> {
     let messages = output(cargo(Path::new(WORKSPACE)).args(["build", "--release", "--message-format=json"]))?;
-    let executable = |line: &str| Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into());
+    let executable =
+        |line: &str| Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into());
     Ok(messages.lines().find_map(executable).ok_or("cargo built no executable")?)
 }
 

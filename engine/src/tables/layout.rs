@@ -188,6 +188,8 @@ impl DataLayout {
             }
             Type::Float(kind) => exactly(kind.bits().into(), &self.floats),
             Type::Ptr(space) => by_rule(self.pointer_bits(space).into(), Some(&self.pointer(space).rule)),
+            // Laid out as a vector of sixteen predicate bits.
+            Type::Target { name, .. } if tables.str(name) == b"aarch64.svcount" => exactly(16, &self.vectors),
             Type::Target { .. } | Type::Label => self.measure(tables, TypeId::PTR, known),
             Type::X86Amx => TypeLayout { bits: 8192, ..by_rule(512, None) },
             Type::Vector { elem, len, .. } => {

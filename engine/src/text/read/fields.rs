@@ -187,10 +187,11 @@ impl Parser<'_> {
         Ok(self.out.tables.field_value(number))
     }
 
-    /// Metadata where a number may stand. An integer constant is that number.
+    /// Metadata where a number may stand. An `i64` constant is that number.
     fn computed_field(&mut self) -> Parsed<Value> {
         let value = self.metadata_or_null()?;
-        Ok(self.out.tables.as_i64(value).map_or(value, |number| self.out.tables.field_value(number as u64)))
+        let number = self.out.tables.as_i64(value).filter(|_| self.out.tables.type_of(value) == TypeId::I64);
+        Ok(number.map_or(value, |number| self.out.tables.field_value(number as u64)))
     }
 
     /// A number of any size, held as a constant wide enough to keep its sign.

@@ -13,6 +13,10 @@ use super::{ReadError, SourceMap, spell_type};
 use crate::store::{Pool, Tag, Word};
 use crate::*;
 
+fn new_list(lists: &[AttrListId], old: AttrListId) -> AttrListId {
+    old.some().map_or(old, |old| lists[old.index()])
+}
+
 impl Merger<'_> {
     pub(super) fn finish(mut self) -> Result<(Module, SourceMap), ReadError> {
         // After a syntax error the rest is unread, so nothing can be called undefined.
@@ -24,7 +28,7 @@ impl Merger<'_> {
         if let Some(error) = self.error.take() {
             return Err(error);
         }
-        let extras = self.expand_attribute_groups();
+        let (extras, lists) = self.expand_attribute_groups();
         let mut chunks: Vec<Chunk> = std::mem::take(&mut self.bodies)
             .into_par_iter()
             .flat_map_iter(|(mut renumbering, mut chunks)| {
@@ -33,9 +37,12 @@ impl Merger<'_> {
                 chunks
             })
             .collect();
-        if !self.numbering.is_identity() {
+        self.place_intrinsics(&chunks);
+        self.finish_globals(&lists);
+        if !self.numbering.is_identity() || self.identified_types.has_repeats() {
             self.renumber_nodes(&mut chunks);
         }
+        self.upgrade_module_flags();
         self.resolve_block_addresses(&chunks);
         if let Some(error) = self.error {
             return Err(error);
@@ -72,7 +79,7 @@ impl Merger<'_> {
             self.tables.update_global(id, |global| {
                 (global.kind, global.ptr_ty, global.value_ty) = (GlobalKind::Function, ptr_ty, fn_ty)
             });
-            self.order.push(id);
+            self.implied.push((offset, id));
             self.map.items.insert(Site::Global(id), offset);
         } else {
             self.complain(offset, "is not defined");
@@ -96,8 +103,9 @@ impl Merger<'_> {
         }
     }
 
-    /// Builds the attribute tables again with each `#N` replaced by its group. Returns the new id of each old extra.
-    fn expand_attribute_groups(&mut self) -> Vec<Word> {
+    /// Builds the attribute tables again with each `#N` replaced by its group. Returns the new id of each old extra
+    /// and each old list.
+    fn expand_attribute_groups(&mut self) -> (Vec<Word>, Vec<AttrListId>) {
         let mut take = |tag: Tag| {
             let mut old = Pool::default();
             self.tables[tag].rewrite(|pool| std::mem::swap(pool, &mut old));
@@ -124,20 +132,17 @@ impl Merger<'_> {
                 self.tables.intern_attr_list(&list)
             })
             .collect();
-        let new_list = |old: AttrListId| old.some().map_or(old, |old| lists[old.index()]);
-
-        self.finish_globals(new_list);
         let extras = old_extras.iter().map(|record| match Extra::decode(record) {
-            Extra::Call { conv, attrs, bundles } => Extra::Call { conv, attrs: new_list(attrs), bundles },
+            Extra::Call { conv, attrs, bundles } => Extra::Call { conv, attrs: new_list(&lists, attrs), bundles },
             other => other,
         });
-        extras.map(|extra| self.tables.intern_extra(extra).0).collect()
+        (extras.map(|extra| self.tables.intern_extra(extra).0).collect(), lists)
     }
 
-    fn finish_globals(&mut self, new_list: impl Fn(AttrListId) -> AttrListId) {
+    fn finish_globals(&mut self, lists: &[AttrListId]) {
         for &id in &self.order {
             let mut global = self.tables.global(id);
-            global.attrs = new_list(global.attrs);
+            global.attrs = new_list(lists, global.attrs);
             // A function's alignment may be written among its attributes.
             let align = self.tables.attrs_at(global.attrs, AttrPosition::Function).int(AttrKind::Align);
             if let Some(bytes) = align.filter(|_| global.kind == GlobalKind::Function) {
@@ -160,7 +165,7 @@ impl Merger<'_> {
     }
 
     fn renumber_nodes(&mut self, chunks: &mut [Chunk]) {
-        let rows = resolve_nodes(&mut self.tables, &self.numbering);
+        let rows = resolve_nodes(&mut self.tables, &self.numbering, &self.identified_types);
         let numbering = &self.numbering;
         let map = |word: Word| match numbering.map(word) {
             node if node.tag() == Tag::Node => rows[node.index()],

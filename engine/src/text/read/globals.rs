@@ -264,7 +264,8 @@ impl Parser<'_> {
             Ok(())
         })?;
         let mut types: SmallVec<[TypeId; 8]> = params.iter().map(|param| param.ty).collect();
-        let mut is_upgraded = is_intrinsic && self.upgrade_params(global.name, &mut types, &mut sets);
+        let size = if is_intrinsic { self.upgrade_params(global.name, &mut types, &mut sets) } else { TypeId::NONE };
+        let mut is_upgraded = size.is_some();
         global.value_ty = self.out.tables.intern_type(Type::Function(FnType { ret, params: &types, variadic }));
         if is_intrinsic {
             let current = self.current_name(global.name, global.value_ty);
@@ -288,7 +289,7 @@ impl Parser<'_> {
         } else {
             self.check_declared_params(&params)?;
         }
-        let item = if is_upgraded { Item::Upgraded(id, global) } else { Item::Global(id, global) };
+        let item = if is_upgraded { Item::Upgraded(id, global, size) } else { Item::Global(id, global) };
         self.out.items.push((name_start, item));
         Ok(())
     }

@@ -4,7 +4,7 @@ use ahash::{AHashMap, AHashSet};
 
 use super::cursor::Cursor;
 use super::globals::global_number;
-use super::numbering::Numbering;
+use super::numbering::{IdentifiedTypes, Numbering};
 use super::parser::{Item, Segment};
 use super::prelude::Prelude;
 use super::split::likely_node_count;
@@ -29,13 +29,19 @@ pub(super) struct Merger<'s> {
     /// Each segment's chunks, which still have the segment's ids.
     pub bodies: Vec<(Renumbering, Vec<Chunk>)>,
     pub numbering: Numbering,
+    pub identified_types: IdentifiedTypes,
     pub groups: AHashMap<u32, Vec<AttrSetId>>,
     /// Uses that the definitions so far do not settle, and block addresses.
     pub open_uses: Vec<(usize, Item)>,
     pub comdats: AHashSet<ComdatId>,
     pub block_numbers: AHashMap<GlobalId, Vec<(u32, Origin)>>,
     pub map: SourceMap,
-    upgraded: AHashSet<GlobalId>,
+    /// The declarations in an old form, each with the type of a lifetime marker's size or `NONE`.
+    pub upgraded: Vec<(GlobalId, TypeId)>,
+    /// Those of them that the text has not also declared in their present form.
+    provisional: AHashSet<GlobalId>,
+    /// The intrinsics that only a call declares, each with the offset of that call's callee.
+    pub implied: Vec<(usize, GlobalId)>,
     named_metadata: AHashMap<StrId, usize>,
     asm: Vec<u8>,
     chunk_count: usize,
@@ -59,12 +65,15 @@ impl<'s> Merger<'s> {
             order: Vec::new(),
             bodies: Vec::new(),
             numbering: Numbering::default(),
+            identified_types: IdentifiedTypes::default(),
             groups: AHashMap::new(),
             open_uses: Vec::new(),
             comdats: AHashSet::new(),
             block_numbers: AHashMap::new(),
             map: SourceMap::default(),
-            upgraded: AHashSet::new(),
+            upgraded: Vec::new(),
+            provisional: AHashSet::new(),
+            implied: Vec::new(),
             named_metadata: AHashMap::new(),
             asm: Vec::new(),
             chunk_count: 0,
@@ -115,7 +124,10 @@ impl<'s> Merger<'s> {
             &segment.node_words[start as usize..nodes[index].end as usize]
         };
         self.tables[Tag::Node].intern_all(nodes.len(), record, |row| rows.push(NodeId::new(row)));
-        for (node, id) in nodes.iter().zip(rows) {
+        for (index, (node, id)) in nodes.iter().zip(rows).enumerate() {
+            if Node::new(record(index)).kind() == NodeKind::CompositeType {
+                self.identified_types.add(&mut self.tables, id);
+            }
             if !self.numbering.define(node.number, id.into()) {
                 self.complain(node.offset, "is defined twice");
             }
@@ -129,13 +141,13 @@ impl<'s> Merger<'s> {
     fn item(&mut self, offset: usize, item: Item, renumbering: &Renumbering) {
         let map = |word: Word| renumbering.map(word);
         match item {
-            Item::Global(id, global) | Item::Upgraded(id, global) => {
+            Item::Global(id, global) | Item::Upgraded(id, global, _) => {
                 let (id, mut record) = (GlobalId(map(id.0)), global.encode());
                 renumbering.map_all(&mut record);
-                if matches!(item, Item::Upgraded(..)) {
-                    self.upgraded.insert(id);
+                match item {
+                    Item::Upgraded(.., size) => self.define_upgraded(offset, id, &record, TypeId(map(size.0))),
+                    _ => self.define(offset, id, Global::decode(&record)),
                 }
-                self.define(offset, id, Global::decode(&record));
             }
             Item::GlobalUse { global, ptr_ty, fn_ty } => {
                 let (global, ptr_ty, fn_ty) = (GlobalId(map(global.0)), TypeId(map(ptr_ty.0)), TypeId(map(fn_ty.0)));
@@ -184,12 +196,19 @@ impl<'s> Merger<'s> {
         }
     }
 
+    /// It takes its place in the order at the end, unless it is also declared in its present form.
+    fn define_upgraded(&mut self, offset: usize, id: GlobalId, record: &[Word], size: TypeId) {
+        self.upgraded.push((id, size));
+        if self.tables.global(id).kind == GlobalKind::Absent {
+            self.tables[Tag::Global].get_mut(id.index()).copy_from_slice(record);
+            self.provisional.insert(id);
+            self.map.items.insert(Site::Global(id), offset);
+        }
+    }
+
     fn define(&mut self, offset: usize, id: GlobalId, mut global: Global) {
-        if self.tables.global(id).kind != GlobalKind::Absent {
-            if !self.upgraded.contains(&id) {
-                self.complain(offset, "is defined twice");
-            }
-            return;
+        if self.tables.global(id).kind != GlobalKind::Absent && !self.provisional.remove(&id) {
+            return self.complain(offset, "is defined twice");
         }
         match global_number(global.name) {
             Some(number) if number < self.next_global_number => {

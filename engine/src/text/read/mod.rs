@@ -23,6 +23,7 @@ mod schedule;
 mod split;
 mod types;
 mod upgrade;
+mod upgrade_module;
 
 use std::ops::Range;
 

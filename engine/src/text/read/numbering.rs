@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::limits::MAX_NODE_NUMBER;
 use crate::store::{Interner, Keying, Pool, Tag, Word};
-use crate::{Node, Tables, Value};
+use crate::{Field, Node, NodeId, NodeKind, StrId, Tables, Value, dwarf};
 
 /// What each node number stands for.
 ///
@@ -60,14 +60,45 @@ impl Numbering {
     }
 }
 
+/// Composite types by their `identifier:`. As in `opt`, each is distinct and the only one with its identifier.
+#[derive(Default)]
+pub(super) struct IdentifiedTypes {
+    /// The first definition, or else the first declaration.
+    kept: ahash::AHashMap<StrId, NodeId>,
+    repeats: Vec<(NodeId, StrId)>,
+}
+
+impl IdentifiedTypes {
+    pub fn add(&mut self, tables: &mut Tables, id: NodeId) {
+        const DECLARATION: u64 = dwarf::FLAGS.get("FwdDecl") as u64;
+        let node = tables.node(id);
+        let Some(identifier) = node.text(Field::Identifier).some() else { return };
+        let kept = self.kept.entry(identifier).or_insert(id);
+        if *kept != id {
+            let earlier = tables.node(*kept);
+            if earlier.get(Field::Tag) != node.get(Field::Tag) {
+                return;
+            }
+            let declares = |node: Node<'_>| node.number(tables, Field::Flags) & DECLARATION != 0;
+            let repeat = if declares(earlier) && !declares(node) { std::mem::replace(kept, id) } else { id };
+            self.repeats.push((repeat, identifier));
+        }
+        tables[Tag::Node].get_mut(id.index())[0] = Node::header(NodeKind::CompositeType, true);
+    }
+
+    pub fn has_repeats(&self) -> bool {
+        !self.repeats.is_empty()
+    }
+}
+
 /// Rewrites the node table from numbers to rows and merges nodes that are equal. Returns each old row's new one.
-pub(super) fn resolve_nodes(tables: &mut Tables, numbering: &Numbering) -> Vec<Word> {
+pub(super) fn resolve_nodes(tables: &mut Tables, numbering: &Numbering, types: &IdentifiedTypes) -> Vec<Word> {
     let mut rows = Vec::new();
     tables[Tag::Node].rewrite(|nodes| {
         let map_page = |page: &mut [Word]| page.iter_mut().for_each(|word| *word = numbering.map(*word));
         nodes.items_mut().into_par_iter().for_each(map_page);
 
-        let twins = first_twins(nodes);
+        let twins = first_twins(nodes, types);
         let mut count = 0;
         for (row, &twin) in twins.iter().enumerate() {
             rows.push(Word::new(Tag::Node, count));
@@ -90,9 +121,12 @@ pub(super) fn resolve_nodes(tables: &mut Tables, numbering: &Numbering) -> Vec<W
 
 /// For each node, the one that stands for all that equal it. Children are settled before their parents; a node in a
 /// cycle is compared with the cycle left as it is.
-fn first_twins(nodes: &Pool<Word>) -> Vec<usize> {
+fn first_twins(nodes: &Pool<Word>, types: &IdentifiedTypes) -> Vec<usize> {
     let node = |row: usize| Node::new(nodes.get(row));
     let mut twins: Vec<usize> = (0..nodes.len()).collect();
+    for (repeat, identifier) in &types.repeats {
+        twins[repeat.index()] = types.kept[identifier].index();
+    }
     let mut entered: Vec<bool> = (0..nodes.len()).map(|row| node(row).is_distinct()).collect();
     let mut seen = Interner::new(Pool::default(), Keying::Whole);
     let (mut first_rows, mut stack, mut record) = (Vec::new(), Vec::new(), Vec::new());

@@ -37,8 +37,9 @@ pub(super) struct Segment {
 pub(super) enum Item {
     /// Its body's chunk counts from the segment's first.
     Global(GlobalId, Global),
-    /// A declaration that was renamed or given a new signature, so that it may come twice.
-    Upgraded(GlobalId, Global),
+    /// A declaration that was renamed or given a new signature, so that it may come twice. The type is that of
+    /// a lifetime marker's size, or `NONE`.
+    Upgraded(GlobalId, Global, TypeId),
     /// The first use in this segment of a global with some pointer type. A call also gives the function type.
     GlobalUse {
         global: GlobalId,

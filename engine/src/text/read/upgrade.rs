@@ -96,6 +96,11 @@ impl Parser<'_> {
                 return Err(self.fail_token(start, "needs its expression written in place"));
             };
             let mut elements: Vec<u64> = self.out.tables.expr(expression).collect();
+            if let [first, 0, ..] = elements[..]
+                && first == u64::from(dwarf::OPERATIONS.get("plus_uconst"))
+            {
+                elements.drain(..2);
+            }
             let fragment = elements
                 .len()
                 .checked_sub(3)
@@ -129,19 +134,18 @@ impl Parser<'_> {
         current
     }
 
-    /// Brings the parameters of an intrinsic's declaration up to date; says whether that changed them.
+    /// Brings the parameters of an intrinsic's declaration up to date; gives the type of the one dropped, or `NONE`.
     pub(super) fn upgrade_params(
         &self,
         name: StrId,
         params: &mut SmallVec<[TypeId; 8]>,
         sets: &mut SmallVec<[AttrSetId; 16]>,
-    ) -> bool {
-        let is_old = self.is_sized_lifetime_marker(name, params);
-        if is_old {
-            params.remove(0);
-            sets.remove(AttrPosition::Param(0).index());
+    ) -> TypeId {
+        if !self.is_sized_lifetime_marker(name, params) {
+            return TypeId::NONE;
         }
-        is_old
+        sets.remove(AttrPosition::Param(0).index());
+        params.remove(0)
     }
 
     /// Brings a call to an intrinsic up to date; false if it is to be dropped.

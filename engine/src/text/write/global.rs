@@ -4,7 +4,7 @@ use super::listing::{Class, Marks};
 use super::printer::Printer;
 use crate::ir::*;
 use crate::tables::{AttrPosition, Const, FnType, Global, GlobalFlags, GlobalKind};
-use crate::vocab::{Linkage, ThreadLocal};
+use crate::vocab::{Linkage, Opcode, ThreadLocal};
 
 /// Where the comment after a label starts.
 const COMMENT_COLUMN: usize = 50;
@@ -72,12 +72,41 @@ impl<'a, M: Marks> Printer<'a, M> {
             }
             for inst in view.entries(block) {
                 self.inst_line(inst);
+                if let (Opcode::Call, &[token, base, derived, callee]) = (view.opcode(inst), view.operands(inst))
+                    && view.type_of(token) == TypeId::TOKEN
+                    && self.tables.str(view.name_of(callee)).starts_with(b"llvm.experimental.gc.relocate")
+                {
+                    self.relocation_comment(token, [base, derived], &predecessors);
+                }
+                self.newline();
             }
         }
         self.predecessors = predecessors;
         self.begin_row(id);
         self.out.byte(b'}');
         self.newline()
+    }
+
+    /// Names the base and derived pointers that a `gc.relocate` picks from its statepoint by index.
+    fn relocation_comment(&mut self, token: Value, indices: [Value; 2], predecessors: &Predecessors) {
+        let view = self.view;
+        let pointers = || {
+            let mut statepoint = token.as_inst()?;
+            if view.opcode(statepoint) == Opcode::LandingPad {
+                statepoint = view.block(predecessors.of(view.parent(statepoint)).next()?).last;
+            }
+            let call = view.call(statepoint)?;
+            let live = call.bundles().find(|&(tag, _)| view.tables.str(tag) == b"gc-live");
+            let live = live.map_or(call.args, |(_, inputs)| inputs);
+            let [base, derived] = indices.map(|index| live.get(view.tables.as_u64(index)? as usize).copied());
+            Some([base?, derived?])
+        };
+        if let Some(pointers) = pointers() {
+            self.out.byte(b' ');
+            self.token(Class::Comment, Value::NONE, |this| this.out.str("; ("));
+            self.list(pointers, |this, pointer| this.token(Class::Comment, pointer, |this| this.value(pointer)));
+            self.token(Class::Comment, Value::NONE, |this| this.out.byte(b')'));
+        }
     }
 
     fn block_label(&mut self, block: BlockId) {

@@ -32,7 +32,7 @@ impl<'a, M: Marks> Printer<'a, M> {
         self
     }
 
-    /// An instruction or debug record as a line of the current function.
+    /// An instruction or debug record of the current function, with its indent.
     #[inline]
     pub(super) fn inst_line(&mut self, inst: InstId) {
         self.begin_row(inst);
@@ -43,7 +43,6 @@ impl<'a, M: Marks> Printer<'a, M> {
             self.out.str("  ");
             self.instruction(inst);
         }
-        self.newline();
     }
 
     #[inline(always)]

@@ -132,6 +132,11 @@ impl<M: Marks> Printer<'_, M> {
             (FieldType::Bool, _) => self.words(if value.is_some() { "true" } else { "false" }),
             (FieldType::Named(family), _) => self.member(family, number()),
             (FieldType::Flags(family), _) => self.debug_flags(family, number() as u32),
+            (FieldType::Bound, ValueKind::Int(small)) if node.kind() == NodeKind::SubrangeType => {
+                self.ty(TypeId::I64).out.byte(b' ');
+                self.number(small.into());
+            }
+            (FieldType::Bound, _) if node.kind() == NodeKind::SubrangeType => self.inline_metadata(value),
             (_, ValueKind::Int(small)) => self.number(small.into()),
             (FieldType::Unsigned(_) | FieldType::Size, _) => self.integer(value, false),
             (FieldType::Signed | FieldType::Bound, _) => self.integer(value, true),
