@@ -56,7 +56,9 @@ impl Parser<'_> {
         } else {
             self.advance(1);
             let elements = self.elements()?;
-            self.out.node_words.push(Node::header(NodeKind::Tuple, distinct));
+            // A tuple that holds itself can equal no other.
+            let holds_itself = elements.contains(&NodeId::new(number as usize).0);
+            self.out.node_words.push(Node::header(NodeKind::Tuple, distinct || holds_itself));
             self.out.node_words.extend_from_slice(&elements);
         }
         self.out.nodes.push(NodeDefinition { offset, number, end: self.out.node_words.len() as u32 });

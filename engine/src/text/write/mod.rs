@@ -16,6 +16,8 @@ mod numbering;
 mod ordered;
 mod printer;
 mod structs;
+#[cfg(test)]
+mod tests;
 mod types;
 mod whole;
 
