@@ -16,4 +16,5 @@ pub mod mem2reg;
 pub mod pipeline;
 mod poison;
 pub mod registry;
+pub mod safepoints;
 pub mod ssa;

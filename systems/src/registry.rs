@@ -1,6 +1,7 @@
 //! Every pass that `-passes=` can name.
 
 use crate::pipeline::{Options, ParseError, Pass};
+use crate::safepoints::{self, Strategy};
 
 /// A pass as users know it.
 pub struct PassInfo {
@@ -22,6 +23,8 @@ pub static PASSES: &[PassInfo] = &[
         options: crate::attributor::SWITCHES,
         ..PassInfo::new("attributor", "deduces the attributes of functions, arguments and results", crate::attributor::pass)
     },
+    PassInfo { options: &[Strategy::OPTION], ..PassInfo::new(safepoints::REWRITE, "wraps calls in statepoints and relocates live pointers", safepoints::passes::rewrite) },
+    PassInfo { options: safepoints::passes::VERIFY_OPTIONS, ..PassInfo::new("verify", "checks the module, and changes nothing", safepoints::passes::verify) },
 ];
 
 fn globaldce() -> Pass {

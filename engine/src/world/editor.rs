@@ -140,6 +140,11 @@ impl<'w> Editor<'w> {
         self.rows.spawn(bundle)
     }
 
+    /// Adds components to an entity that [`Editor::spawn`] made, or replaces those that it has.
+    pub fn update(&mut self, entity: Entity, bundle: impl Bundle) {
+        self.rows.with_world(|world, _| _ = world.entity_mut(entity).insert(bundle));
+    }
+
     /// Gives a row a component, which must be `SparseSet` so that the row stays where it is.
     pub fn attach<C: Component>(&mut self, id: impl RowId, component: C) {
         const { assert!(matches!(C::STORAGE_TYPE, StorageType::SparseSet), "a row takes only `SparseSet` components") };

@@ -8,7 +8,12 @@
 //! whatever the shape of the loops.
 
 mod next_use;
+#[cfg(test)]
+pub(crate) mod random;
+#[cfg(test)]
+mod tests;
 
+use ahash::AHashMap;
 use bevy_ecs::component::Component;
 use ecsir_engine::analysis::Cfg;
 use ecsir_engine::{BlockId, FuncId, InstId, Opcode, TypeId, Value, View};
@@ -229,9 +234,25 @@ impl Liveness {
     /// A shortest way from just after `inst` to a use of `value`; `None` if it is not live there. To ask about one
     /// value at many points, keep a [`NextUses`].
     pub fn next_use(&self, view: &View<'_>, value: Value, inst: InstId) -> Option<NextUse> {
-        let uses = Use::all(view, &self.cfg).filter(|&(used, _)| used == value).map(|(_, at)| at);
-        let place = |inst: InstId| view.entries(view.parent(inst)).position(|own| own == inst).unwrap_or(0);
-        NextUses::new(view, &self.cfg, value.as_inst(), uses).after(view, &self.cfg, inst, place)
+        self.ways_from(view, inst, &[value]).pop()?
+    }
+
+    /// Each value that is live just after `inst`, with a shortest way to a use.
+    pub fn next_uses(&self, view: &View<'_>, inst: InstId) -> Vec<(Value, NextUse)> {
+        let live = self.live_after(view, inst);
+        let ways = self.ways_from(view, inst, &live);
+        live.into_iter().zip(ways).filter_map(|(value, way)| Some((value, way?))).collect()
+    }
+
+    fn ways_from(&self, view: &View<'_>, inst: InstId, values: &[Value]) -> Vec<Option<NextUse>> {
+        let mut uses: AHashMap<Value, Vec<Use>> = values.iter().map(|&value| (value, Vec::new())).collect();
+        Use::all(view, &self.cfg).for_each(|(value, at)| uses.get_mut(&value).into_iter().for_each(|own| own.push(at)));
+        let places: AHashMap<InstId, usize> = view.entries(view.parent(inst)).zip(0..).collect();
+        let way = |value: &Value| {
+            let next_uses = NextUses::new(view, &self.cfg, value.as_inst(), uses[value].iter().copied());
+            next_uses.after(view, &self.cfg, inst, |own| places[&own])
+        };
+        values.iter().map(way).collect()
     }
 }
 

@@ -51,6 +51,22 @@ fn promote_slots(mut editor: Editor<'_>, mut survey: Local<'_, Survey>, mut work
     journal.count("phis inserted", counts.phis);
 }
 
+/// Promotes slots on behalf of another pass, in `optnone` functions too. It keeps its buffers between calls.
+#[derive(Default)]
+pub struct SlotPromoter {
+    survey: Survey,
+    work: Work,
+}
+
+impl SlotPromoter {
+    /// Promotes those of `slots`, which are `alloca`s of the entry block of `func`, that can be. Uses of their loads
+    /// change at the editor's next sweep.
+    pub fn promote(&mut self, editor: &mut Editor<'_>, func: FuncId, slots: impl IntoIterator<Item = InstId>) {
+        self.survey.chosen = Some(slots.into_iter().collect());
+        promote_function(editor, func, &mut self.survey, &mut self.work, &mut Counts::default());
+    }
+}
+
 fn promote_function(editor: &mut Editor<'_>, func: FuncId, survey: &mut Survey, work: &mut Work, counts: &mut Counts) {
     // Clearing costs a table's capacity, which one huge function must not make all later ones pay.
     work.phi_names.clear();

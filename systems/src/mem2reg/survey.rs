@@ -1,6 +1,6 @@
 //! One walk over a function that finds its slots and all that touches them.
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use ecsir_engine::world::Editor;
 use ecsir_engine::*;
 use smallvec::SmallVec;
@@ -28,6 +28,8 @@ pub(super) struct Access {
 
 #[derive(Default)]
 pub(super) struct Survey {
+    /// If set, other `alloca`s are not looked at.
+    pub chosen: Option<AHashSet<InstId>>,
     pub slots: Vec<Slot>,
     /// In program order.
     pub accesses: Vec<Access>,
@@ -57,6 +59,9 @@ impl Survey {
         self.slots.clear();
         self.slot_of.resize(self.slot_of.len().max(view.columns.ops.len()), 0);
         for alloca in view.entries(view.func(func).entry).filter(|&inst| view.opcode(inst) == Opcode::Alloca) {
+            if self.chosen.as_ref().is_some_and(|chosen| !chosen.contains(&alloca)) {
+                continue;
+            }
             self.slots.push(Slot { alloca, ty: view.detail(alloca).ty, kept: None });
             self.slot_of[alloca.index()] = self.slots.len() as u32;
         }

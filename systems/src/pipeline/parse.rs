@@ -24,6 +24,13 @@ impl Options<'_> {
         text.parse().map(Some).map_err(|_| ParseError(format!("{text:?} is not a valid value for `{name}`")))
     }
 
+    /// Every value of an option that may be repeated.
+    pub fn values<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Vec<T>, ParseError> {
+        let parse =
+            |text: &str| text.parse().map_err(|why| ParseError(format!("{text:?} is not a valid `{name}`: {why}")));
+        self.0.iter().filter(|(given, _)| *given == name).map(|(_, text)| parse(text)).collect()
+    }
+
     /// Whether a switch is on; `default` if it was not given.
     pub fn switch(&self, name: &str, default: bool) -> Result<bool, ParseError> {
         match self.value::<u8>(name) {
