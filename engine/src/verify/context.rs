@@ -58,7 +58,11 @@ pub(super) enum Rule {
 pub(super) struct Passed(Vec<AtomicU64>);
 
 impl Passed {
-    const SLOT_BITS: u32 = 15;
+    /// Has room in proportion to the module, so that a small one costs little.
+    fn new(module: &Module) -> Self {
+        let slots = (256 * module.chunks.len()).clamp(256, 1 << 15).next_power_of_two();
+        Self(std::iter::repeat_with(AtomicU64::default).take(slots).collect())
+    }
 
     #[inline]
     pub fn once(&self, rule: Rule, first: impl Id, second: impl Id, check: impl FnOnce() -> Check) -> Check {
@@ -72,7 +76,7 @@ impl Passed {
         // `NONE` and row zero have one index, and only the first of the pair is ever optional.
         let present = u64::from(bytemuck::cast::<_, u32>(first) != 0);
         let key = rule << 57 | present << 56 | (first.index() as u64) << 28 | second.index() as u64;
-        let slot = &self.0[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::SLOT_BITS)) as usize];
+        let slot = &self.0[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as usize & (self.0.len() - 1)];
         if slot.load(Relaxed) != key {
             check()?;
             slot.store(key, Relaxed);
@@ -96,7 +100,7 @@ impl<'a> Context<'a> {
             constants: Vec::new(),
             call_site_lists: call_site_lists(tables),
             debug,
-            passed: Passed((0..1 << Passed::SLOT_BITS).map(|_| AtomicU64::new(0)).collect()),
+            passed: Passed::new(module),
         };
         context.constants = context.survey_constants();
         context

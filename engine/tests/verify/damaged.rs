@@ -5,6 +5,8 @@ use ecsir_engine::*;
 
 use super::{cases, read};
 
+const ROUNDS: usize = 300;
+
 fn pick<'a, T>(random: &mut fastrand::Rng, rows: &'a mut [T]) -> Option<&'a mut T> {
     let row = random.usize(..rows.len().max(1));
     rows.get_mut(row)
@@ -69,8 +71,6 @@ fn random_damage_never_panics_and_is_found_by_either_entry_point() {
     }
     assert!(refused > 5 * ROUNDS, "only {refused} were refused");
 }
-
-const ROUNDS: usize = 300;
 
 #[test]
 fn unchanged_code_is_checked_again_when_what_it_uses_changes() {
