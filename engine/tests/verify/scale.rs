@@ -36,7 +36,10 @@ fn a_chain_of_scopes_is_walked_once_even_if_it_is_a_circle() {
 #[test]
 fn the_first_faults_come_in_file_order_for_any_thread_count() {
     let function = |number: usize| {
-        format!("define void @f{number}() {{\n  ret {}\n}}\n", if number % 200 == 0 { "i1 true" } else { "void" })
+        format!(
+            "define void @f{number}() {{\n  ret {}\n}}\n",
+            if number.is_multiple_of(200) { "i1 true" } else { "void" }
+        )
     };
     let module = read(&(0..LONG).map(function).collect::<String>());
     let expected =
