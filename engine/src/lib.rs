@@ -14,6 +14,7 @@ pub mod ir;
 pub mod limits;
 pub mod mapper;
 pub mod position;
+pub mod stats;
 pub mod store;
 pub mod tables;
 pub mod text;

@@ -5,8 +5,10 @@ mod flags;
 mod job;
 mod opt;
 mod passes;
+mod show;
 mod sink;
 mod snapshot;
+mod symbols;
 mod verify;
 
 use std::num::NonZeroUsize;
@@ -33,10 +35,13 @@ macro_rules! subcommands {
     };
 }
 
+use subcommands;
+
 subcommands!(Command {
     Opt => opt,
     Verify => verify,
     Snapshot => snapshot,
+    Show => show,
 });
 
 /// Reads, checks, transforms and explains LLVM IR

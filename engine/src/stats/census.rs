@@ -1,0 +1,224 @@
+//! Charging each printed line to what it prints.
+//!
+//! The printer lays lines out so that their first bytes tell what they are, and prints bodies in the module's order.
+//! Walking the text and the columns together therefore gives exact sizes at no cost to the printer.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use ahash::AHashMap;
+use rayon::prelude::*;
+
+use super::sources::Sources;
+use super::{Breakdown, Entry, Grouping, Stats};
+use crate::demangle::{generic_name, readable};
+use crate::ir::*;
+use crate::store::Tag;
+use crate::tables::{Global, GlobalKind};
+use crate::vocab::{NodeKind, Opcode};
+
+keywords! {
+    pub enum Section {
+        Header = 0 "header", Types = 1 "types", Comdats = 2 "comdats", Variables = 3 "variables and aliases",
+        Declarations = 4 "declarations", Definitions = 5 "function bodies", Attributes = 6 "attribute groups",
+        NamedMetadata = 7 "named metadata", Metadata = 8 "metadata",
+    }
+}
+
+/// A running total, with the first place that added to it.
+#[derive(Clone, Copy, Default)]
+pub struct Amount {
+    pub count: u64,
+    pub bytes: u64,
+    pub site: Option<Site>,
+}
+
+impl Amount {
+    #[inline]
+    pub fn add(&mut self, more: Self) {
+        *self = Self { count: self.count + more.count, bytes: self.bytes + more.bytes, site: self.site.or(more.site) };
+    }
+
+    pub fn entry(self, name: impl Into<String>, copies: Option<u64>) -> Entry {
+        let Self { count, bytes, site } = self;
+        Entry { name: name.into(), count, bytes, copies, site: site.unwrap_or(Site::Module), change: None }
+    }
+}
+
+/// The body whose lines are arriving.
+struct OpenBody<'a> {
+    global: GlobalId,
+    view: View<'a>,
+    /// The rows that are not printed yet.
+    rows: Range<usize>,
+    amount: Amount,
+}
+
+pub struct Census<'a> {
+    module: &'a Module,
+    globals: &'a [GlobalId],
+    /// The globals that may have a body still to come.
+    ahead: std::slice::Iter<'a, GlobalId>,
+    body: Option<OpenBody<'a>>,
+    /// Blank lines and comments, which count with the item that follows.
+    leading_bytes: u64,
+    sections: [Amount; Section::ALL.len()],
+    opcodes: [Amount; Opcode::ALL.len()],
+    node_kinds: [Amount; NodeKind::ALL.len()],
+    functions: Vec<(GlobalId, Amount)>,
+    sources: Sources<'a>,
+}
+
+impl<'a> Census<'a> {
+    /// `globals` are those that will be printed.
+    pub fn new(module: &'a Module, globals: &'a [GlobalId]) -> Self {
+        Self {
+            module,
+            globals,
+            ahead: globals.iter(),
+            body: None,
+            leading_bytes: 0,
+            sections: [Amount::default(); _],
+            opcodes: [Amount::default(); _],
+            node_kinds: [Amount::default(); _],
+            functions: Vec::new(),
+            sources: Sources::new(&module.tables),
+        }
+    }
+
+    pub fn line(&mut self, line: &[u8]) {
+        let bytes = line.len() as u64 + 1;
+        if self.body.is_some() {
+            self.sections[Section::Definitions as usize].bytes += bytes;
+            return self.body_line(line, bytes);
+        }
+        let section = match line {
+            [] | [b';', ..] => return self.leading_bytes += bytes,
+            [b'!', b'0'..=b'9', ..] => Section::Metadata,
+            [b'!', ..] => Section::NamedMetadata,
+            [b'%', ..] => Section::Types,
+            [b'$', ..] => Section::Comdats,
+            [b'@', ..] => Section::Variables,
+            _ if line.starts_with(b"define") => Section::Definitions,
+            _ if line.starts_with(b"declare") => Section::Declarations,
+            _ if line.starts_with(b"attributes") => Section::Attributes,
+            _ => Section::Header,
+        };
+        let item = Amount { count: 1, bytes: bytes + std::mem::take(&mut self.leading_bytes), site: None };
+        self.sections[section as usize].add(item);
+        match section {
+            Section::Metadata => self.node_kinds[node_kind(line) as usize].add(item),
+            Section::Definitions => {
+                self.body = self.ahead.find_map(|&global| {
+                    let (view, func) = self.module.body(global)?;
+                    let amount = Amount { count: 0, site: Some(Site::Global(global)), ..item };
+                    Some(OpenBody { global, view, rows: view.packed_rows(func), amount })
+                });
+            }
+            _ => {}
+        }
+    }
+
+    fn body_line(&mut self, line: &[u8], bytes: u64) {
+        let Some(OpenBody { global, view, rows, amount }) = &mut self.body else { return };
+        amount.bytes += bytes;
+        let (row, count) = match line {
+            b"}" => {
+                self.functions.push((*global, *amount));
+                return self.body = None;
+            }
+            [b' ', b' ', b' ', b' ', b'#', ..] => (rows.next(), 1),
+            // The cases of a switch, the targets of an invoke and the like continue the instruction above.
+            [b' ', b' ', b' ' | b']', ..] => (rows.start.checked_sub(1), 0),
+            [b' ', ..] => (rows.next(), 1),
+            _ => (None, 0),
+        };
+        let Some(inst) = row.map(InstId::new) else { return };
+        let (opcode, site) = (view.opcode(inst), Some(Site::Local(*global, view.origin(inst))));
+        self.opcodes[opcode as usize].add(Amount { count, bytes, site });
+        let count = if opcode.is_debug_record() { 0 } else { count };
+        amount.count += count;
+        self.sources.add(view.loc(inst), Amount { count, bytes, site });
+    }
+
+    pub fn finish(mut self) -> Stats {
+        self.sections[Section::Header as usize].bytes += self.leading_bytes;
+        self.find_sites();
+        let tables = &self.module.tables;
+        let named = |amounts: &[Amount], name: &dyn Fn(usize) -> &'static str| -> Vec<Entry> {
+            let used = amounts.iter().enumerate().filter(|(_, amount)| amount.bytes > 0);
+            used.map(|(index, amount)| amount.entry(name(index), None)).collect()
+        };
+        let kind_name =
+            |index: usize| Some(NodeKind::ALL[index].name()).filter(|name| !name.is_empty()).unwrap_or("tuple");
+        let breakdown = |grouping: Grouping| {
+            let mut entries = match grouping {
+                Grouping::Section => named(&self.sections, &|index| Section::ALL[index].name()),
+                Grouping::Opcode => named(&self.opcodes, &|index| Opcode::ALL[index].name()),
+                Grouping::MetadataKind => named(&self.node_kinds, &kind_name),
+                Grouping::Function => self
+                    .functions
+                    .par_iter()
+                    .map(|&(id, amount)| amount.entry(readable(tables.global_name(id)), None))
+                    .collect(),
+                Grouping::Generic => self.generics(),
+                Grouping::InlinedFrom => self.sources.inlined_from(),
+                Grouping::SourceFile => self.sources.files(),
+            };
+            let by_bytes = matches!(grouping, Grouping::Section | Grouping::MetadataKind);
+            let size = |entry: &Entry| Reverse((if by_bytes { 0 } else { entry.count }, entry.bytes));
+            entries.sort_by(|one, other| (size(one), &one.name).cmp(&(size(other), &other.name)));
+            Breakdown { grouping, entries }
+        };
+        let text_bytes = self.sections.iter().map(|section| section.bytes).sum();
+        Stats { text_bytes, breakdowns: Grouping::ALL.into_par_iter().map(breakdown).collect() }
+    }
+
+    /// Gives sections and kinds of metadata their first member, which their lines do not identify.
+    fn find_sites(&mut self) {
+        let Module { tables, header, .. } = self.module;
+        for &id in self.globals {
+            let section = match tables.global(id) {
+                Global { body: Some(_), .. } => Section::Definitions,
+                Global { kind: GlobalKind::Function, .. } => Section::Declarations,
+                _ => Section::Variables,
+            };
+            self.sections[section as usize].site.get_or_insert(Site::Global(id));
+        }
+        self.sections[Section::NamedMetadata as usize].site =
+            header.named_metadata.first().map(|named| Site::NamedMetadata(named.name));
+        if self.sections[Section::Metadata as usize].count > 0 {
+            self.sections[Section::Metadata as usize].site = Some(Site::Node(NodeId::new(0)));
+            for id in (0..tables[Tag::Node].len()).map(NodeId::new) {
+                self.node_kinds[tables.node(id).kind() as usize].site.get_or_insert(Site::Node(id));
+            }
+        }
+    }
+
+    fn generics(&self) -> Vec<Entry> {
+        let name =
+            |&(id, amount): &(GlobalId, Amount)| Some((generic_name(self.module.tables.global_name(id))?, amount));
+        let mut copies: Vec<_> = self.functions.par_iter().filter_map(name).collect();
+        copies.sort_by_key(|(_, amount)| Reverse(amount.count));
+        let mut entries = merged(copies.into_iter().map(|(name, amount)| (readable(name.as_bytes()), amount, 1)));
+        entries.retain(|entry| entry.copies > Some(1));
+        entries
+    }
+}
+
+/// One entry for each name, with the amounts and the copies summed, in no set order.
+pub fn merged(parts: impl Iterator<Item = (String, Amount, u64)>) -> Vec<Entry> {
+    let mut sums = AHashMap::<String, (Amount, u64)>::new();
+    for (name, amount, copies) in parts {
+        let sum = sums.entry(name).or_default();
+        sum.0.add(amount);
+        sum.1 += copies;
+    }
+    sums.into_iter().map(|(name, (amount, copies))| amount.entry(name, Some(copies))).collect()
+}
+
+/// The kind in `!7 = distinct !DIKind(...)`.
+fn node_kind(line: &[u8]) -> NodeKind {
+    let name = line[1..].split(|&byte| matches!(byte, b'!' | b'(' | b'{')).nth(1);
+    name.and_then(NodeKind::from_name).unwrap_or(NodeKind::Tuple)
+}
