@@ -10,6 +10,8 @@ mod open;
 mod parts;
 mod save;
 mod stage;
+#[cfg(test)]
+mod tests;
 
 pub use error::Error;
 pub use format::{VERSION, is_snapshot};

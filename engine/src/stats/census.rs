@@ -17,13 +17,31 @@ use crate::store::Tag;
 use crate::tables::{Global, GlobalKind};
 use crate::vocab::{NodeKind, Opcode};
 
-keywords! {
-    pub enum Section {
-        Header = 0 "header", Types = 1 "types", Comdats = 2 "comdats", Variables = 3 "variables and aliases",
-        Declarations = 4 "declarations", Definitions = 5 "function bodies", Attributes = 6 "attribute groups",
-        NamedMetadata = 7 "named metadata", Metadata = 8 "metadata",
-    }
+#[derive(Clone, Copy)]
+enum Section {
+    Header,
+    Types,
+    Comdats,
+    Variables,
+    Declarations,
+    Definitions,
+    Attributes,
+    NamedMetadata,
+    Metadata,
 }
+
+/// By [`Section`].
+const SECTION_NAMES: [&str; 9] = [
+    "header",
+    "types",
+    "comdats",
+    "variables and aliases",
+    "declarations",
+    "function bodies",
+    "attribute groups",
+    "named metadata",
+    "metadata",
+];
 
 /// A running total, with the first place that added to it.
 #[derive(Clone, Copy, Default)]
@@ -62,7 +80,7 @@ pub struct Census<'a> {
     body: Option<OpenBody<'a>>,
     /// Blank lines and comments, which count with the item that follows.
     leading_bytes: u64,
-    sections: [Amount; Section::ALL.len()],
+    sections: [Amount; SECTION_NAMES.len()],
     opcodes: [Amount; Opcode::ALL.len()],
     node_kinds: [Amount; NodeKind::ALL.len()],
     functions: Vec<(GlobalId, Amount)>,
@@ -153,7 +171,7 @@ impl<'a> Census<'a> {
             |index: usize| Some(NodeKind::ALL[index].name()).filter(|name| !name.is_empty()).unwrap_or("tuple");
         let breakdown = |grouping: Grouping| {
             let mut entries = match grouping {
-                Grouping::Section => named(&self.sections, &|index| Section::ALL[index].name()),
+                Grouping::Section => named(&self.sections, &|index| SECTION_NAMES[index]),
                 Grouping::Opcode => named(&self.opcodes, &|index| Opcode::ALL[index].name()),
                 Grouping::MetadataKind => named(&self.node_kinds, &kind_name),
                 Grouping::Function => self
