@@ -2,6 +2,7 @@
 
 pub mod attributor;
 pub mod clone;
+pub mod dce;
 mod debug_info;
 pub mod dense;
 mod effects;
@@ -18,3 +19,4 @@ mod poison;
 pub mod registry;
 pub mod safepoints;
 pub mod ssa;
+pub mod strip_debug;

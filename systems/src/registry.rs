@@ -17,6 +17,8 @@ pub struct PassInfo {
 #[rustfmt::skip]
 pub static PASSES: &[PassInfo] = &[
     PassInfo::new("mem2reg", "turns stack slots that are only loaded and stored into SSA values", |_| Ok(crate::mem2reg::pass().into())),
+    PassInfo::new("dce", "erases instructions whose results are unused and that have no effect", |_| Ok(crate::dce::pass().into())),
+    PassInfo::new("strip-debug", "removes all debug info, valid or not", |_| Ok(crate::strip_debug::pass())),
     PassInfo::new("globaldce", "removes the globals that nothing visible can reach", |_| Ok(globaldce())),
     PassInfo::new("inferattrs", "gives declarations of C library functions their known attributes", |_| Ok(crate::inferattrs::pass())),
     PassInfo {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use ahash::AHashMap;
 use ecsir_engine::{ALLOC_KINDS, Attr, AttrKind, AttrPosition, AttrSet, FloatKind, GlobalId, GlobalKind};
-use ecsir_engine::{MemoryEffects, Module, Tables, Type, TypeId};
+use ecsir_engine::{DataLayout, MemoryEffects, Module, Tables, Type, TypeId};
 
 /// The library as one module's target has it.
 #[derive(Clone, Copy, Debug)]
@@ -28,13 +28,17 @@ pub struct LibraryFunction {
 
 impl Library {
     pub fn of(module: &Module) -> Self {
-        let triple = String::from_utf8_lossy(module.tables.str(module.header.triple));
+        Self::for_target(module.tables.str(module.header.triple), &module.data_layout())
+    }
+
+    pub fn for_target(triple: &[u8], layout: &DataLayout) -> Self {
+        let triple = String::from_utf8_lossy(triple);
         let is_one_of = |architectures: &[&str]| architectures.iter().any(|name| triple.starts_with(name));
         Self {
             hosted: !is_one_of(&["amdgcn", "r600", "nvptx", "spir", "dxil"]),
             linux: triple.contains("linux"),
             int_bits: if is_one_of(&["avr", "msp430"]) { 16 } else { 32 },
-            size_bits: module.data_layout().index_bits(0),
+            size_bits: layout.index_bits(0),
         }
     }
 
