@@ -20,3 +20,4 @@ pub use explain::Explainer;
 pub use policy::{Exemption, Managed, Strategy};
 pub use records::{CopyKind, Record, Records, Root, StandIn};
 pub use rewrite::{REWRITE, Rewriter, rewrite_pass};
+pub use statepoint::WRAPPED_CALLEE;
