@@ -50,7 +50,7 @@ const MAX_LINKS: usize = 16;
 
 /// Whether the attributor made `stage` and kept its notes.
 pub fn is_explained(stage: &Stage) -> bool {
-    stage.notes.iter().next().is_some_and(|note| note.kind == NoteKind::Fact)
+    stage.notes.iter().any(|note| note.kind == NoteKind::Fact)
 }
 
 /// Explains each position of the function or call that `scope` is a part of. Without the attributor's notes, all that
@@ -60,6 +60,11 @@ pub fn explain(stage: &Stage, scope: Position) -> Vec<Explanation> {
 }
 
 pub fn explain_position(stage: &Stage, position: Position) -> Explanation {
+    explain_within(stage, position, MAX_LINKS)
+}
+
+/// Explains one position, following a chain into other positions only while it has fewer than `max_links`.
+pub fn explain_within(stage: &Stage, position: Position, max_links: usize) -> Explanation {
     let module = &stage.module;
     let subject = counterpart(module, position);
     let function = subject.and_then(Position::anchor_scope);
@@ -75,13 +80,17 @@ pub fn explain_position(stage: &Stage, position: Position) -> Explanation {
     };
     let mut explanation =
         Explanation { position, declared: declared.0.to_vec(), deduced: Vec::new(), blocked: Vec::new(), opaque };
-    for note in function.into_iter().flat_map(|function| fact_notes(stage, function)) {
+    for note in subject.into_iter().flat_map(|subject| fact_notes(stage, subject, None)) {
         if let Some((_, attr)) = note.deduced.filter(|&(at, _)| Some(at) == subject) {
-            explanation.deduced.push(Deduction { attr, chain: supporting_chain(stage, &note) });
+            explanation.deduced.push(Deduction { attr, chain: supporting_chain(stage, &note, max_links) });
         }
         if Some(note.position) == subject && note.blocker.is_some() {
             let is_partial = holds(module, note.position, note.kind);
-            explanation.blocked.push(Blockage { kind: note.kind, is_partial, chain: blocking_chain(stage, &note) });
+            explanation.blocked.push(Blockage {
+                kind: note.kind,
+                is_partial,
+                chain: blocking_chain(stage, &note, max_links),
+            });
         }
     }
     explanation
@@ -102,12 +111,14 @@ fn function_note(stage: &Stage, function: GlobalId) -> Option<FunctionNote> {
     stage.notes.of(function).find_map(|note| FunctionNote::decode(&note))
 }
 
-fn fact_notes(stage: &Stage, function: GlobalId) -> impl Iterator<Item = FactNote> {
-    stage.notes.of(function).filter_map(|note| FactNote::decode(&note))
+/// The notes, of one kind or of all, whose state or attribute is at `position`.
+fn fact_notes(stage: &Stage, position: Position, kind: Option<AttrKind>) -> impl Iterator<Item = FactNote> {
+    let notes = position.anchor_scope().into_iter().flat_map(|function| stage.notes.of(function));
+    notes.filter(move |note| FactNote::concerns(note, position, kind)).filter_map(|note| FactNote::decode(&note))
 }
 
 fn fact_note(stage: &Stage, (position, kind): (Position, AttrKind)) -> Option<FactNote> {
-    fact_notes(stage, position.anchor_scope()?).find(|note| note.position == position && note.kind == kind)
+    fact_notes(stage, position, Some(kind)).next()
 }
 
 /// The attribute that `position` has of the kind of fact whose first attribute is `kind`.
@@ -121,13 +132,13 @@ fn holds(module: &Module, position: Position, kind: AttrKind) -> bool {
     attribute_of(module, position, kind).is_some()
 }
 
-fn supporting_chain(stage: &Stage, note: &FactNote) -> Vec<Link> {
+fn supporting_chain(stage: &Stage, note: &FactNote, max_links: usize) -> Vec<Link> {
     let at = |depth: usize| move |&step: &Step| Link { depth, step };
     let (mut chain, mut seen) = (Vec::new(), vec![(note.position, note.kind)]);
     let mut pending: Vec<Link> = note.supports.iter().rev().map(at(0)).collect();
     while let Some(link) = pending.pop() {
         chain.push(link);
-        if let Some(on) = link.step.on.filter(|on| !seen.contains(on) && chain.len() + pending.len() < MAX_LINKS) {
+        if let Some(on) = link.step.on.filter(|on| !seen.contains(on) && chain.len() + pending.len() < max_links) {
             seen.push(on);
             let supports = fact_note(stage, on).map(|note| note.supports).filter(|supports| !supports.is_empty());
             let ground = if holds(&stage.module, on.0, on.1) { Reason::Declared } else { Reason::Implied };
@@ -138,7 +149,7 @@ fn supporting_chain(stage: &Stage, note: &FactNote) -> Vec<Link> {
     chain
 }
 
-fn blocking_chain(stage: &Stage, note: &FactNote) -> Vec<Link> {
+fn blocking_chain(stage: &Stage, note: &FactNote, max_links: usize) -> Vec<Link> {
     let mut seen = vec![(note.position, note.kind)];
     let steps = std::iter::successors(note.blocker, |step| {
         let on = step.on.filter(|on| !seen.contains(on))?;
@@ -146,5 +157,5 @@ fn blocking_chain(stage: &Stage, note: &FactNote) -> Vec<Link> {
         let opaque = || function_note(stage, on.0.anchor_scope()?)?.opaque.map(Step::general);
         fact_note(stage, on).map_or_else(opaque, |note| note.blocker)
     });
-    steps.take(MAX_LINKS).enumerate().map(|(depth, step)| Link { depth, step }).collect()
+    steps.take(max_links.max(1)).enumerate().map(|(depth, step)| Link { depth, step }).collect()
 }

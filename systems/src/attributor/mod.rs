@@ -25,7 +25,7 @@ use ecsir_engine::{AttrKind, Module};
 
 use self::declared::KindSet;
 pub use self::explain::{
-    Blockage, Deduction, Explanation, Link, attribute_of, explain, explain_position, is_explained,
+    Blockage, Deduction, Explanation, Link, attribute_of, explain, explain_position, explain_within, is_explained,
 };
 pub use self::notes::{FactNote, FunctionNote, Step};
 pub(crate) use self::pass::{SWITCHES, pass};
@@ -45,7 +45,7 @@ mod prelude {
     pub use super::solver::{Floating, Kind, Solved, Solver, States};
     pub use super::summary::{
         Address, CallGraph, Demand, Evidence, Flow, LiveBody, LiveCall, Places, Role, bounding_exit, leaves_function,
-        unwinds_past,
+        nonnull_edge, unwinds_past,
     };
 }
 

@@ -72,6 +72,15 @@ pub struct FactNote {
 }
 
 impl FactNote {
+    /// Whether `note` is about `position`, and of `kind` if one is given, without decoding the rest of it.
+    pub(super) fn concerns(note: &Note<'_>, position: Position, kind: Option<AttrKind>) -> bool {
+        let (&[at, own_kind, written_at, ..], Some(index)) = (note.payload, position.attr_index()) else {
+            return false;
+        };
+        (at.index() == index.index() || written_at.index() == index.index() + 1)
+            && kind.is_none_or(|kind| own_kind.raw() == kind as u32)
+    }
+
     pub fn decode(note: &Note<'_>) -> Option<Self> {
         let (NoteKind::Fact, &[at, kind, written_at, first, second, third, fourth, has_blocker, ref steps @ ..]) =
             (note.kind, note.payload)

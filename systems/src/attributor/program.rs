@@ -156,6 +156,12 @@ impl Program {
         self.declared(self.symbol(function).node(AttrPosition::Function))
     }
 
+    /// Whether a global's address is that of an object, as a missing weak symbol's or an absolute one's need not be.
+    pub fn is_object(&self, global: &Global) -> bool {
+        global.linkage != Linkage::ExternWeak
+            && self.module.tables.attachment(global.attachments, FixedKind::AbsoluteSymbol).is_none()
+    }
+
     /// Whether `function` may not access memory at null in this address space.
     pub fn null_is_invalid(&self, function: GlobalId, space: Option<u32>) -> bool {
         space == Some(0) && !self.declared_of(function).has(AttrKind::NullPointerIsValid)

@@ -72,7 +72,8 @@ reasons! {
     Relayed = 42 "relays the value to a callback",
     DeadFrame = 43 "may return the address of its own stack slot",
     BoundedLoop = 44 "ends a loop after a bounded number of turns",
-    MayFree = 45 "comes after something that may free the memory",
+    NullIsValid = 45 "calls a function that disagrees on whether null can be accessed",
     NoSuchArgument = 47 "no argument has the return type",
     MustProgress = 46 "it must make progress, and has no effect that would count as progress",
+    NoPointerArgument = 48 "no argument is a pointer",
 }

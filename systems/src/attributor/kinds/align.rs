@@ -58,7 +58,7 @@ impl ValueFact for Aligned {
         let (program, tables) = (body.program, body.view.tables);
         match constant.as_global().map(|id| &program.symbol(id).global) {
             // The low bits of a function's address may select an instruction set.
-            Some(global) if global.kind != GlobalKind::Variable => Align::ONE,
+            Some(global) if global.kind != GlobalKind::Variable || tables.attachment(global.attachments, FixedKind::AbsoluteSymbol).is_some() => Align::ONE,
             Some(Global { align: Some(align), .. }) => *align,
             Some(global) if tables.is_sized(global.value_ty) => program.sizes.of(tables, global.value_ty).abi,
             None if matches!(tables.as_const(constant), Some(Const::Zero | Const::Poison)) => Align::BEST,

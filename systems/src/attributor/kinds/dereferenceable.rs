@@ -150,6 +150,18 @@ pub fn deduce(mut solver: Solver<Dereferenceable>, sources: Sources, promises: P
             let bytes = Bytes::for_now(body.program.declared(node).bytes_or_null);
             rules.grant(node, bytes, Cause::general(Reason::Implied).given(node, AttrKind::NonNull));
         }
+        // Only where null cannot be accessed does a size say that the pointer is not null.
+        let null_is_valid = body.program.declared(body.node()).has(AttrKind::NullPointerIsValid);
+        for site in body.calls().filter(|site| site.callee.is_some() && site.null_is_valid() != null_is_valid) {
+            let cause = body.cause(site.inst, Reason::NullIsValid);
+            if null_is_valid {
+                let params = (0..site.callee.map_or(0, Symbol::arity)).map(AttrPosition::Param);
+                params.for_each(|at| rules.block(site.callee_node(at), cause));
+            } else {
+                let result = rules.floating(site.inst);
+                rules.block(result, cause);
+            }
+        }
         let mut returns = body.returns().filter(|&(_, value)| body.has_frame() && body.space(value).is_some());
         if let Some((ret, _)) = returns.find(|&(_, value)| body.places(value).contains(Places::FRAME)) {
             rules.block(body.return_node(), body.cause(ret, Reason::DeadFrame));

@@ -45,7 +45,8 @@ impl Kind for Memory {
     }
 
     fn attribute(state: MemoryEffects, at: AttrPosition) -> Option<(AttrPosition, Attr)> {
-        Some((at, Attr::with_int(AttrKind::Memory, state.0)))
+        // That alone is only ever found of a function without pointer arguments, of which it tells nobody anything.
+        (state != NOT_ARGUMENTS).then(|| (at, Attr::with_int(AttrKind::Memory, state.0)))
     }
 }
 
@@ -56,6 +57,7 @@ impl States<'_, Memory> {
     }
 }
 
+const NOT_ARGUMENTS: MemoryEffects = MemoryEffects::UNKNOWN.with(MemoryPlace::Arg, ModRef::None);
 const HIDDEN: MemoryEffects = MemoryEffects::NONE.with(MemoryPlace::Inaccessible, ModRef::ReadWrite);
 
 pub fn deduce(mut solver: Solver<Memory>) {
@@ -70,18 +72,23 @@ pub fn deduce(mut solver: Solver<Memory>) {
         if body.arg_nodes().any(|arg| body.program.declared(arg).is_clobbered()) {
             add(rules, effects_on(Places::ARGUMENT, ModRef::ReadWrite), Cause::general(Reason::Clobbered));
         }
+        let tables = body.view.tables;
+        let is_pointer = |ty: TypeId| tables.address_space(ty).is_some();
+        if tables.fn_type(body.symbol.global.value_ty).is_some_and(|ty| !ty.variadic && !ty.params.iter().any(|&ty| is_pointer(ty))) {
+            rules.grant(body.node(), NOT_ARGUMENTS, Cause::general(Reason::NoPointerArgument));
+        }
         for &inst in body.effects() {
             let (effects, reason) = own_effects(body, inst);
             add(rules, effects, body.cause(inst, reason));
         }
         for site in body.calls() {
             let mut edge = Edge { allowed: site.declared(AttrPosition::Function).memory, ..Edge::default() };
-            let is_pointer = |arg: Value| body.view.tables.address_space(body.view.type_of(arg)).is_some();
-            for (at, &arg) in (0..).map(AttrPosition::Param).zip(site.args).filter(|&(_, &arg)| is_pointer(arg)) {
+            for (at, &arg) in (0..).map(AttrPosition::Param).zip(site.args).filter(|&(_, &arg)| is_pointer(body.view.type_of(arg))) {
                 let (places, [own, callee]) = (body.places(arg), site.both_declared(at));
                 if own.has(AttrKind::ByVal) || callee.has(AttrKind::ByVal) {
                     add(rules, effects_on(places, ModRef::Read), body.cause(site.inst, Reason::Reads));
                 } else {
+                    let places = if site.null_is_valid() { places | Places::OTHER } else { places };
                     let access = own.access().join(callee.access());
                     edge.on_read = edge.on_read.union(effects_on(places, access.join(ModRef::Read)));
                     edge.on_write = edge.on_write.union(effects_on(places, access.join(ModRef::Write)));

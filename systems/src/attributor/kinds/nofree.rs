@@ -37,6 +37,8 @@ pub fn deduce(mut solver: Solver<NoFree>, memory: Solved<Memory>, access: Solved
         for site in body.calls().filter(|site| site.declared(AttrPosition::Function).memory.may_write()) {
             rules.follow_callee(body, &site);
         }
+        let cause = Cause::general(Reason::Implied).given(body.node(), AttrKind::Memory);
+        rules.grant(body.node(), !memory.of(body.node()).may_write(), cause);
         for arg in body.arg_nodes() {
             rules.grant(arg, keeps(access.of(arg)), Cause::general(Reason::Implied).given(arg, AttrKind::ReadNone));
         }

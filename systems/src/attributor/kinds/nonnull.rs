@@ -47,11 +47,9 @@ impl ValueFact for NonNull {
     fn of_constant(body: &LiveBody<'_>, constant: Value) -> bool {
         let tables = body.view.tables;
         match constant.as_global().map(|id| &body.program.symbol(id).global) {
-            Some(global) => {
-                let is_absolute = tables.attachment(global.attachments, FixedKind::AbsoluteSymbol).is_some();
-                body.space(constant) == Some(0) && global.linkage != Linkage::ExternWeak && !is_absolute
-            }
-            None => matches!(tables.as_const(constant), Some(Const::Poison)),
+            Some(global) => body.space(constant) == Some(0) && body.program.is_object(global),
+            None if tables.as_const(constant) == Some(Const::Poison) => true,
+            None => body.space(constant) == Some(0) && body.fixed_address(constant).is_some_and(|address| address != 0),
         }
     }
 
@@ -70,6 +68,15 @@ impl ValueFact for NonNull {
             Opcode::Alloca => tracer.settle(node, body.null_is_invalid(inst.into()), inst),
             _ if is_dereferenceable && body.null_is_invalid(inst.into()) => tracer.settle(node, true, inst),
             Opcode::Load => tracer.settle(node, view.attachment(inst, FixedKind::NonNull).is_some(), inst),
+            Opcode::Phi => {
+                for (value, branch) in body.choices(inst) {
+                    if nonnull_edge(body, branch) == Some((value, view.parent(inst))) {
+                        tracer.rules.limit(node, true, body.cause(branch, Reason::Checked));
+                    } else {
+                        tracer.require(node, value, branch);
+                    }
+                }
+            }
             _ => tracer.define(node, inst),
         }
     }

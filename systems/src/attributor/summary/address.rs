@@ -304,11 +304,19 @@ impl LiveBody<'_> {
     pub fn global_size(&self, value: Value) -> u32 {
         let Some(global) = value.as_global().map(|id| &self.program.symbol(id).global) else { return 0 };
         // A thread's own variables go when the thread does.
-        let exists = global.linkage != Linkage::ExternWeak && global.thread_local == ThreadLocal::No;
+        let exists = self.program.is_object(global) && global.thread_local == ThreadLocal::No;
         if global.kind != GlobalKind::Variable || !exists {
             return 0;
         }
         clamp_bytes(self.program.sizes.of(self.view.tables, global.value_ty).store_size())
+    }
+
+    /// The address of a constant pointer that is made from an integer that fits it.
+    pub fn fixed_address(&self, constant: Value) -> Option<u64> {
+        let tables = self.view.tables;
+        let Const::Expr(ConstExpr { op, operands: &[integer], .. }) = tables.as_const(constant)? else { return None };
+        let bits = self.program.sizes.layout.pointer_bits(self.space(constant)?);
+        tables.as_u64(integer).filter(|address| op.opcode() == Opcode::IntToPtr && address.unbounded_shr(bits) == 0)
     }
 
     /// The pointer through which a load, store, atomic operation or `va_arg` goes, and the type that it moves.

@@ -68,6 +68,11 @@ impl<'a> LiveCall<'a> {
         self.callee?.intrinsic
     }
 
+    /// Whether the callee may access memory at null.
+    pub fn null_is_valid(&self) -> bool {
+        self.has(AttrPosition::Function, AttrKind::NullPointerIsValid)
+    }
+
     /// For `memcpy` and its like, whether this one is volatile.
     pub fn memory_intrinsic_volatility(&self) -> Option<bool> {
         use Intrinsic::*;

@@ -364,7 +364,8 @@ impl Witnesses {
             }
             body.live_successors(block).for_each(|next| after_free[body.number(next)] |= intact != 0);
             let inst = view.block(block).last;
-            if let Some((pointer, block)) = nonnull_edge(body, inst) {
+            if let Some((pointer, block)) = nonnull_edge(body, inst).filter(|&(_, target)| body.entrances(target) == 1)
+            {
                 add(pointer, Witness { demand: Demand::NONNULL, block, from: 0, inst, next: 0 });
             }
         }
@@ -380,15 +381,14 @@ fn null_test(view: &View<'_>, condition: Value) -> Option<(Value, bool)> {
     matches!(predicate, Predicate::Eq | Predicate::Ne).then_some((pointer, predicate == Predicate::Ne))
 }
 
-/// The pointer that a branch tests, and the block that is entered only when it is not null.
-fn nonnull_edge(body: &LiveBody<'_>, branch: InstId) -> Option<(Value, BlockId)> {
+/// The pointer that a branch tests, and the block that it goes to only when that is not null.
+pub fn nonnull_edge(body: &LiveBody<'_>, branch: InstId) -> Option<(Value, BlockId)> {
     let (Opcode::Br, &[condition, then, otherwise]) = (body.view.opcode(branch), body.view.operands(branch)) else {
         return None;
     };
     let (pointer, on_true) = null_test(&body.view, condition)?;
     let target = (if on_true { then } else { otherwise }).as_block()?;
-    let is_only_way = body.entrances(target) == 1 && body.is_live_edge(body.view.parent(branch), target);
-    is_only_way.then_some((pointer, target))
+    (then != otherwise && body.is_live_edge(body.view.parent(branch), target)).then_some((pointer, target))
 }
 
 /// Reports what `inst` requires of its operands and of their bases, with the argument that a demand comes from.
@@ -452,7 +452,9 @@ fn passed(site: &LiveCall<'_>, at: AttrPosition, needs: &[Need]) -> Demand {
     let deduced = needs.get(site.callee_node(at).index()).map_or(Demand::WORST, |need| need.demand);
     // Breaking `nonnull` or `align` only makes poison, which is harmless unless something forbids it.
     let is_defined = deduced.is_defined || own.is_defined() || callee.is_defined();
-    deduced.join(Demand::of_parameter(own, is_defined)).join(Demand::of_parameter(callee, is_defined))
+    let demand = deduced.join(Demand::of_parameter(own, is_defined)).join(Demand::of_parameter(callee, is_defined));
+    // To the caller, a size would say that the pointer is not null.
+    if site.null_is_valid() { demand.with_bytes(0) } else { demand }
 }
 
 /// Reports what a call of `llvm.assume` says of pointers.
