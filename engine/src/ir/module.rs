@@ -95,6 +95,15 @@ impl Module {
         found.map_or(&[], |named| &named.operands)
     }
 
+    /// The value of the module flag `key`.
+    pub fn module_flag(&self, key: &str) -> Option<Value> {
+        let mut flags = self.named_metadata("llvm.module.flags").iter().filter_map(|&flag| self.tables.as_node(flag));
+        flags.find_map(|flag| match *flag.elements() {
+            [_, own, value] if self.tables.str(own.as_str()?) == key.as_bytes() => Some(value),
+            _ => None,
+        })
+    }
+
     /// The target's data layout. Readers refuse one that does not parse.
     pub fn data_layout(&self) -> DataLayout {
         DataLayout::parse(self.tables.str(self.header.data_layout)).unwrap_or_default()

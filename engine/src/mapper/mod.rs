@@ -15,6 +15,8 @@ mod nodes;
 mod records;
 mod split;
 mod symbols;
+#[cfg(test)]
+mod tests;
 mod work;
 
 use std::collections::VecDeque;
@@ -244,7 +246,10 @@ impl<'a> Mapper<'a> {
             Tag::Global => self.materialize(word).unwrap_or_else(|| self.missing_global(GlobalId(word))),
             Tag::Const => self.materialize(word).unwrap_or_else(|| self.constant(ConstId(word)).0),
             Tag::Type => self.ty(TypeId(word)).0,
-            Tag::Str => self.source.map_or(word, |source| self.target.intern_str(source.str(StrId(word))).0),
+            // Not `intern_str`: as metadata, the empty string has a row and is not null.
+            Tag::Str => {
+                self.source.map_or(word, |from| Word::new(Tag::Str, self.target.strings.intern(from.str(StrId(word)))))
+            }
             Tag::Attach => self.attachments(AttachId(word)).0,
             Tag::Comdat | Tag::Expr | Tag::AttrSet | Tag::AttrList | Tag::Extra => self.plain_record(word),
             Tag::Int | Tag::Pending => return word,
