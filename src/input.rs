@@ -141,7 +141,8 @@ fn token_len(text: &[u8]) -> usize {
     text.iter().take_while(|byte| !byte.is_ascii_whitespace()).count()
 }
 
-fn site_name(module: &Module, site: Site) -> Option<String> {
+/// A site as messages name it where there is no line to point at.
+pub fn site_name(module: &Module, site: Site) -> Option<String> {
     let tables = &module.tables;
     match site {
         Site::Module => None,

@@ -24,7 +24,7 @@ use std::path::Path;
 pub use diagnostic::{Diagnostic, Error, Excerpt};
 use ecsir_engine::text;
 pub use ecsir_engine::{self as engine, Module, Stage, View};
-pub use input::Input;
+pub use input::{Input, site_name};
 use output::Durability;
 pub use {bevy_ecs, ecsir_snapshots as snapshots, ecsir_systems as systems};
 

@@ -3,6 +3,7 @@
 mod failure;
 mod flags;
 mod job;
+mod link;
 mod opt;
 mod passes;
 mod show;
@@ -42,6 +43,7 @@ subcommands!(Command {
     Verify => verify,
     Snapshot => snapshot,
     Show => show,
+    Link => link,
 });
 
 /// Reads, checks, transforms and explains LLVM IR

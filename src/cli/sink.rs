@@ -45,6 +45,14 @@ impl Sink {
             Format::Snapshot => save(path, &[Stage::input(module.clone())]),
         }
     }
+
+    /// Like [`Sink::write`], but a snapshot keeps the stage's name and notes.
+    pub fn write_stage(&self, stage: &Stage) -> Outcome {
+        match self.format()? {
+            Format::Snapshot => save(&self.output, std::slice::from_ref(stage)),
+            _ => self.write(&stage.module),
+        }
+    }
 }
 
 /// Refuses to send binary output to a terminal. Ask before the work, not after it.

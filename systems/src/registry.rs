@@ -1,5 +1,6 @@
 //! Every pass that `-passes=` can name.
 
+use crate::inline;
 use crate::pipeline::{Options, ParseError, Pass};
 use crate::safepoints::{self, Strategy};
 
@@ -19,6 +20,8 @@ pub static PASSES: &[PassInfo] = &[
     PassInfo::new("mem2reg", "turns stack slots that are only loaded and stored into SSA values", |_| Ok(crate::mem2reg::pass().into())),
     PassInfo::new("dce", "erases instructions whose results are unused and that have no effect", |_| Ok(crate::dce::pass().into())),
     PassInfo::new("strip-debug", "removes all debug info, valid or not", |_| Ok(crate::strip_debug::pass())),
+    PassInfo::new("always-inline", "inlines the calls that are alwaysinline", |_| Ok(inline::pass(inline::Mode::Always))),
+    PassInfo { options: inline::OPTIONS, ..PassInfo::new("inline", "inlines the calls that are cheap enough, callees first", inline::by_cost) },
     PassInfo::new("globaldce", "removes the globals that nothing visible can reach", |_| Ok(globaldce())),
     PassInfo::new("inferattrs", "gives declarations of C library functions their known attributes", |_| Ok(crate::inferattrs::pass())),
     PassInfo {

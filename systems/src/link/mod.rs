@@ -15,10 +15,12 @@ mod types;
 
 use ahash::{AHashMap, AHashSet};
 use ecsir_engine::mapper::{Context, Demand, MapFlags, Mapper, Materializer, Unmapped, ValueMap};
+use ecsir_engine::world::Journal;
 use ecsir_engine::*;
 
 use self::import::{AliasTargets, Import, Imports};
 use crate::globaldce::remove_unreached;
+use crate::mapping::{How, record_import};
 
 /// How one input is linked.
 #[derive(Clone, Copy, Debug, Default)]
@@ -80,7 +82,7 @@ impl Symbols {
     /// A disagreement between the input being linked and the input numbered `first`.
     fn conflict(&self, what: &str, name: &[u8], first: u32, problem: &'static str) -> LinkError {
         let [first, second] = [first, self.current_file()].map(|file| self.files[file as usize].clone());
-        LinkError::Conflict { subject: format!("{what} `{}`", name.escape_ascii()), problem, first, second }
+        LinkError::Conflict { subject: format!("{what} `{}`", demangle::printable(name)), problem, first, second }
     }
 
     fn symbol_conflict(&self, tables: &Tables, id: GlobalId, problem: &'static str) -> LinkError {
@@ -107,8 +109,14 @@ fn with_suffix(tables: &mut Tables, name: StrId, last: &mut u32, is_free: impl F
 }
 
 impl Linker {
-    /// Links `source` in. `file` names it in errors.
-    pub fn add(&mut self, file: &str, source: &Module, options: Options) -> Result<(), LinkError> {
+    /// Links `source` in, and notes what its symbols, types and metadata became. `file` names it in errors and notes.
+    pub fn add(
+        &mut self,
+        file: &str,
+        source: &Module,
+        options: Options,
+        journal: &mut Journal,
+    ) -> Result<(), LinkError> {
         self.symbols.files.push(file.to_owned());
         self.map.clear();
         self.alias_map.clear();
@@ -141,18 +149,12 @@ impl Linker {
         if options.internalize {
             self.internalize(&outcome.defined);
         }
+        let (places, current) = (&self.symbols.places, self.symbols.current_file());
+        let is_copy =
+            |tables: &Tables, id: GlobalId| places[id.index()].0 == current && !tables.global(id).is_declaration();
+        record_import(journal, How::Linked, (file, &source.tables), &mut self.module.tables, &self.map, is_copy);
         self.module.tables.seal_full_pages();
         Ok(())
-    }
-
-    /// What the last input's values, types and metadata became.
-    pub fn last_map(&self) -> &ValueMap {
-        &self.map
-    }
-
-    /// The tables that [`Linker::last_map`] maps into.
-    pub fn tables(&mut self) -> &mut Tables {
-        &mut self.module.tables
     }
 
     /// What the inputs disagreed about without being refused, since the last call.

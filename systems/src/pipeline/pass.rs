@@ -65,7 +65,7 @@ impl FunctionPass {
         Self { editors_only: true, ..self }
     }
 
-    pub(super) fn schedule(&self) -> Schedule {
+    pub(crate) fn schedule(&self) -> Schedule {
         let mut schedule = Schedule::default();
         // Chunks are the unit of parallel work, and rayon deals those out.
         schedule.set_executor(SingleThreadedExecutor::default());

@@ -1,0 +1,167 @@
+//! What holds of a callee's body at every call, worked out once.
+
+use std::sync::OnceLock;
+
+use ahash::AHashSet;
+use ecsir_engine::store::Tag;
+use ecsir_engine::*;
+
+use super::Reason;
+use super::scopes::Scopes;
+
+/// A function's body as it was when this was made, ready to be inlined any number of times.
+pub struct Callee {
+    pub(super) id: GlobalId,
+    pub(super) symbol: Global,
+    pub(super) func: FuncId,
+    chunk: Chunk,
+    pub(super) summary: Summary,
+    scopes: OnceLock<Scopes>,
+}
+
+impl Callee {
+    /// `None` if the function has no body.
+    pub fn new(module: &Module, function: GlobalId) -> Option<Self> {
+        Self::with_labels(module, function, &with_block_addresses(&module.tables))
+    }
+
+    /// `labelled` holds the functions whose blocks have their addresses taken.
+    pub(super) fn with_labels(module: &Module, id: GlobalId, labelled: &AHashSet<GlobalId>) -> Option<Self> {
+        let symbol = module.tables.global(id);
+        let Body { chunk, func } = symbol.body?;
+        let mut summary = Summary::new(&module.view(chunk), func);
+        summary.obstacle = summary.obstacle.or(labelled.contains(&id).then_some(Reason::BlockAddress));
+        Some(Self {
+            id,
+            symbol,
+            func,
+            chunk: module.chunks[chunk.index()].get().clone(),
+            summary,
+            scopes: OnceLock::new(),
+        })
+    }
+
+    pub(super) fn columns(&self) -> Columns<'_> {
+        self.chunk.columns()
+    }
+
+    /// The body, with the module's tables or an overlay on them.
+    pub(super) fn view<'a>(&'a self, tables: &'a Tables) -> View<'a> {
+        View::packed(tables, self.columns())
+    }
+
+    pub(super) fn scopes(&self, tables: &Tables) -> &Scopes {
+        self.scopes.get_or_init(|| Scopes::new(&self.view(tables), self.func))
+    }
+}
+
+pub(super) fn with_block_addresses(tables: &Tables) -> AHashSet<GlobalId> {
+    let owner = |row: usize| match tables.constant(ConstId::new(row)) {
+        Const::BlockAddress { function, .. } => Some(function),
+        _ => None,
+    };
+    (0..tables[Tag::Const].len()).filter_map(owner).collect()
+}
+
+pub(super) struct Summary {
+    /// Why it can be inlined nowhere.
+    pub obstacle: Option<Reason>,
+    /// By block, from the entry on: how many edges lead to it.
+    pub edges_in: Vec<u32>,
+    pub has_funclets: bool,
+    /// It has a `landingpad` or a `resume`.
+    pub unwinds: bool,
+    pub has_noduplicate_call: bool,
+    pub uses_floats: bool,
+    /// Some instruction has attachments, or operands that are nodes other than a variable.
+    pub has_attachments: bool,
+    /// The stack slots that already have lifetime markers.
+    pub marked_slots: AHashSet<Value>,
+}
+
+impl Summary {
+    pub fn new(view: &View<'_>, func: FuncId) -> Self {
+        let (symbol, body) = (view.symbol(func), view.func(func));
+        let own = view.tables.attrs_at(symbol.attrs, AttrPosition::Function);
+        let mut summary = Self {
+            obstacle: None,
+            edges_in: vec![0; body.last_block.index() + 1 - body.entry.index()],
+            has_funclets: false,
+            unwinds: false,
+            has_noduplicate_call: false,
+            uses_floats: false,
+            has_attachments: false,
+            marked_slots: AHashSet::new(),
+        };
+        for successor in view.blocks(func).flat_map(|block| view.successors(block)) {
+            summary.edges_in[successor.index() - body.entry.index()] += 1;
+        }
+        let is_variadic = view.tables.fn_type(symbol.value_ty).is_some_and(|signature| signature.variadic);
+        for inst in view.packed_rows(func).map(InstId::new) {
+            summary.has_attachments |= view.columns.attached[inst.index()].0.is_some()
+                || view.opcode(inst) == Opcode::DbgAssign
+                || (view.opcode(inst) == Opcode::Call && view.operand(inst, 0).as_node().is_some());
+            let obstacle = match view.opcode(inst) {
+                Opcode::IndirectBr => Some(Reason::BlockAddress),
+                Opcode::Call if is_variadic && view.op(inst).tail() == TailKind::MustTail => Some(Reason::Variadic),
+                Opcode::Call | Opcode::Invoke | Opcode::CallBr => {
+                    summary.uses_floats |= view.operands(inst).iter().any(|&value| is_float(view, value));
+                    if view.intrinsic(inst) == Some(Intrinsic::LifetimeStart) {
+                        summary.marked_slots.insert(view.operand(inst, 0));
+                    }
+                    summary.has_noduplicate_call |= call_has(view, inst, AttrKind::NoDuplicate);
+                    let exposes = call_has(view, inst, AttrKind::ReturnsTwice) && !own.has(AttrKind::ReturnsTwice);
+                    exposes.then_some(Reason::ReturnsTwice).or_else(|| obstacle_in_call(view, inst, body.global))
+                }
+                opcode => {
+                    summary.has_funclets |= opcode.is_exception_pad() && opcode != Opcode::LandingPad;
+                    summary.unwinds |= matches!(opcode, Opcode::LandingPad | Opcode::Resume);
+                    summary.uses_floats |= depends_on_float_state(opcode);
+                    None
+                }
+            };
+            summary.obstacle = summary.obstacle.or(obstacle);
+        }
+        let barred = [(AttrKind::PresplitCoroutine, Reason::Coroutine), (AttrKind::Naked, Reason::Naked)];
+        summary.obstacle = barred.into_iter().find(|&(kind, _)| own.has(kind)).map(|(_, why)| why).or(summary.obstacle);
+        summary
+    }
+}
+
+fn obstacle_in_call(view: &View<'_>, inst: InstId, within: GlobalId) -> Option<Reason> {
+    let callee = view.direct_callee(inst)?;
+    match view.tables.intrinsic(callee) {
+        _ if callee == within => Some(Reason::Recursive),
+        None => None,
+        Some(Intrinsic::VaStart) => Some(Reason::Variadic),
+        Some(Intrinsic::LocalEscape | Intrinsic::IcallBranchFunnel) => Some(Reason::OwnFrame),
+        Some(_) => {
+            let converges = view.tables.global_name(callee).starts_with(b"llvm.experimental.convergence.");
+            converges.then_some(Reason::Convergence)
+        }
+    }
+}
+
+fn is_float(view: &View<'_>, value: Value) -> bool {
+    matches!(view.tables.ty(view.tables.scalar_type(view.type_of(value))), Type::Float(_))
+}
+
+fn depends_on_float_state(opcode: Opcode) -> bool {
+    use Opcode::*;
+    opcode.shape() == Shape::FloatBinary || matches!(opcode, FCmp | FpToUi | FpToSi | UiToFp | SiToFp | FpTrunc | FpExt)
+}
+
+/// Whether a call, or the function that it calls directly, has a function attribute.
+pub(super) fn call_has(view: &View<'_>, inst: InstId, kind: AttrKind) -> bool {
+    let has = |attrs: AttrListId| view.tables.attrs_at(attrs, AttrPosition::Function).has(kind);
+    view.call(inst).is_some_and(|call| {
+        has(call.attrs) || call.callee.as_global().is_some_and(|callee| has(view.tables.global(callee).attrs))
+    })
+}
+
+/// Whether an `alloca` is part of its function's fixed frame.
+pub(super) fn is_static_alloca(view: &View<'_>, inst: InstId) -> bool {
+    view.parent(inst) == view.func(view.func_of(inst)).entry
+        && view.operand(inst, 0).is_constant()
+        && !view.op(inst).flags().contains(Flags::INALLOCA)
+}

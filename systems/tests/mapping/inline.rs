@@ -1,0 +1,264 @@
+use ecsir_engine::{Notes, Origin};
+use ecsir_systems::inline::{self, Decision, Mode, Reason};
+use ecsir_systems::mapping::{Item, Mapping};
+use ecsir_systems::pipeline::{Pipeline, Progress};
+
+use super::*;
+
+fn run(source: &str, mode: Mode) -> (Module, Notes) {
+    let pipeline = Pipeline::default().then("inline", inline::pass(mode));
+    let stage = pipeline.stages(&read(source), &Progress::default()).unwrap().remove(0);
+    (stage.module, stage.notes)
+}
+
+/// The text from the definition of `@caller` on.
+fn inlined(source: &str) -> String {
+    let text = printed(&run(source, Mode::DEFAULT_COST).0);
+    text[text.rfind(" @caller(").unwrap()..].to_owned()
+}
+
+fn refusal(source: &str) -> Option<Reason> {
+    let (module, notes) = run(source, Mode::DEFAULT_COST);
+    printed(&module);
+    Decision::of(&notes, global(&module, "caller")).next().unwrap().refusal
+}
+
+const PICK: &str = "
+define internal i32 @pick(i32 %which, i32 %x) {
+  switch i32 %which, label %other [ i32 1, label %join\n i32 2, label %join ]
+other:
+  %twice = mul i32 %x, 2
+  ret i32 %twice
+join:
+  %same = phi i32 [ %x, %0 ], [ %x, %0 ]
+  ret i32 %same
+}";
+
+#[test]
+fn returns_meet_in_a_phi_and_constants_prune() {
+    let call = |which: &str| {
+        format!("{PICK}\ndefine i32 @caller(i32 %n) {{\n %r = call i32 @pick(i32 {which}, i32 %n)\n ret i32 %r\n}}")
+    };
+    check(
+        &inlined(&call("%n")),
+        &["switch", "%r = phi i32 [ %twice, %other ], [ %same, %join ]", "ret i32 %r"],
+        &["@pick"],
+    );
+    check(&inlined(&call("2")), &["phi i32 [ %n, %0 ]\n"], &["switch", "mul"]);
+}
+
+#[test]
+fn always_inline_takes_only_what_is_marked_and_deletes_what_is_spent() {
+    let source = "define internal void @inner() alwaysinline {\n fence seq_cst\n ret void\n}
+        define internal void @outer() alwaysinline {\n call void @inner()\n ret void\n}
+        define void @plain() {\n ret void\n}
+        define void @caller() optnone noinline {\n call void @outer()\n call void @plain()\n ret void\n}";
+    check(&printed(&run(source, Mode::Always).0), &["@caller", "fence", "call void @plain"], &["@inner", "@outer"]);
+}
+
+#[test]
+fn exceptions_of_an_invoked_body_reach_the_callers_handler() {
+    let text = inlined(
+        "declare void @throws()\ndeclare i32 @personality(...)\n@type = external global i8
+         define internal void @callee() personality ptr @personality {
+           call void @throws()
+           invoke void @throws() to label %done unwind label %clean
+         clean:
+           %inner = landingpad { ptr, i32 } cleanup
+           resume { ptr, i32 } %inner
+         done:
+           ret void
+         }
+         define i32 @caller() personality ptr @personality {
+           invoke void @callee() to label %fine unwind label %pad
+         fine:
+           ret i32 0
+         pad:
+           %code = phi i32 [ 7, %0 ]
+           %outer = landingpad { ptr, i32 } catch ptr @type
+           ret i32 %code
+         }",
+    );
+    let expected = [
+        "unwind label %pad",
+        "unwind label %clean",
+        "cleanup",
+        "catch ptr @type",
+        "br label %pad.body",
+        "pad.body:",
+        "[ 7, %clean ]",
+    ];
+    check(&text, &expected, &["resume", "call void"]);
+}
+
+#[test]
+fn slots_move_to_the_entry_and_live_only_while_the_callee_runs() {
+    let text = inlined(
+        "declare void @use(ptr)
+         define internal void @callee(ptr byval(i64) align 16 %copy, i32 %n) alwaysinline {
+           %fixed = alloca i32
+           %sized = alloca i8, i32 %n
+           tail call void @use(ptr %copy)
+           ret void
+         }
+         define void @caller(ptr %p, i32 %n) {
+           br label %loop
+         loop:
+           tail call void @callee(ptr byval(i64) align 16 %p, i32 %n)
+           br label %loop
+         }",
+    );
+    let expected = [
+        "%fixed = alloca",
+        "%copy = alloca i64, align 16",
+        "loop:",
+        "memcpy",
+        "stacksave",
+        "start.p0(ptr %fixed)",
+        "%sized = alloca",
+        "@use(ptr %copy)",
+        "stackrestore",
+        "end.p0(ptr %fixed)",
+        "end.p0(ptr %copy)",
+    ];
+    check(&text, &expected, &["tail call"]);
+}
+
+#[test]
+fn musttail_survives_only_under_musttail() {
+    let source = |kind: &str| {
+        format!(
+            "declare i8 @next()\ndefine internal i8 @callee() {{\n %r = musttail call i8 @next()\n ret i8 %r\n}}
+             define i8 @caller() {{\n %s = {kind} call i8 @callee()\n ret i8 %s\n}}"
+        )
+    };
+    check(&inlined(&source("musttail")), &["%r = musttail call i8 @next()\n  ret i8 %r"], &[]);
+    check(&inlined(&source("")), &["%r = call i8 @next()"], &["tail"]);
+}
+
+#[test]
+fn noalias_parameters_become_scopes_that_each_copy_has_to_itself() {
+    let text = inlined(
+        "define internal void @callee(ptr noalias %to, ptr %from) {\n %v = load i8, ptr %from\n store i8 %v, ptr %to\n ret void\n}
+         define void @caller(ptr %a, ptr %b) {
+           call void @callee(ptr %a, ptr %b)
+           call void @callee(ptr %b, ptr %a)
+           ret void
+         }",
+    );
+    let first = ["decl(metadata !0)", "ptr %b, align 1, !noalias !0", "ptr %a, align 1, !alias.scope !0"];
+    check(&text, &[&first[..], &["decl(metadata !3)", "!noalias !3", "!alias.scope !3"]].concat(), &[]);
+}
+
+#[test]
+fn an_escaped_noalias_parameter_may_alias_what_is_loaded() {
+    let text = inlined(
+        "define internal void @callee(ptr noalias %p, ptr %cell) {
+           store ptr %p, ptr %cell
+           %again = load ptr, ptr %cell
+           store i8 0, ptr %again
+           ret void
+         }
+         define void @caller(ptr %a, ptr %b) {\n call void @callee(ptr %a, ptr %b)\n ret void\n}",
+    );
+    check(&text, &["store i8 0, ptr %again, align 1\n"], &[]);
+}
+
+#[test]
+fn deoptimization_state_nests_and_the_collector_is_inherited() {
+    let text = inlined(
+        "declare i8 @llvm.experimental.deoptimize.i8(...)
+         define internal i8 @callee() gc \"statepoint-example\" {
+           %r = call i8 (...) @llvm.experimental.deoptimize.i8() [ \"deopt\"(i32 2) ]
+           ret i8 %r
+         }
+         define i32 @caller() {\n call i8 @callee() [ \"deopt\"(i32 1) ]\n ret i32 0\n}",
+    );
+    check(&text, &["gc \"statepoint-example\"", "deoptimize.i32() [ \"deopt\"(i32 1, i32 2) ]\n  ret i32 %r"], &[]);
+}
+
+#[test]
+fn locations_say_where_they_were_inlined() {
+    let source = WITH_DEBUG_INFO.replace("i32 @outer(i32 1)", "i32 @outer(i32 ptrtoint (ptr @spare to i32))");
+    let text = printed(&run(&source, Mode::DEFAULT_COST).0);
+    check(&text, &["define i32 @other", "#dbg_value", "%y = add", "distinct !DILocation(line: 9"], &["call i32"]);
+    assert_eq!(text.matches("inlinedAt").count(), 4);
+}
+
+#[test]
+fn a_call_that_stays_has_its_reason() {
+    let many = " call void @external()\n".repeat(20);
+    let cases = [
+        ("void @callee() noinline", "", "", Reason::NoInline),
+        ("weak void @callee()", "", "", Reason::Interposable),
+        ("void @callee()", "call void @callee()", "", Reason::Recursive),
+        ("void @callee()", "call void @external() returns_twice", "", Reason::ReturnsTwice),
+        ("void @callee() gc \"one\"", "", "gc \"other\"", Reason::Collector),
+        ("void @callee() personality ptr @external", "", "personality ptr @caller", Reason::Personality),
+        ("void @callee() sanitize_address", "", "", Reason::Attributes),
+        ("void @callee() \"target-features\"=\"+avx\"", "", "\"target-features\"=\"+sse\"", Reason::Target),
+        ("void @callee()", "", "noinline optnone", Reason::OptNone),
+        ("void @callee(i8 %unpassed)", "", "", Reason::Signature),
+        ("void @callee()", &many, "", Reason::TooCostly),
+    ];
+    for (callee, body, caller, reason) in cases {
+        let source = format!(
+            "declare void @external()\ndefine {callee} {{\n{body}\n ret void\n}}
+             define void @caller() {caller} {{\n call void @callee()\n ret void\n}}"
+        );
+        assert_eq!(refusal(&source), Some(reason), "for\n{source}");
+    }
+}
+
+#[test]
+fn the_caller_takes_on_the_callees_demands() {
+    let source = "define void @callee() sspstrong noimplicitfloat {\n ret void\n}
+        define void @caller() ssp mustprogress \"no-nans-fp-math\"=\"true\" {\n call void @callee()\n ret void\n}";
+    check(&inlined(source), &["{ noimplicitfloat sspstrong }"], &["mustprogress", "no-nans"]);
+}
+
+#[test]
+fn cycles_of_forced_calls_end() {
+    let function = |name: char, callee: char| {
+        format!(
+            "define void @{name}() alwaysinline {{\n call void @{callee}()\n call void @{callee}()\n ret void\n}}\n"
+        )
+    };
+    let (module, notes) = run(&[function('a', 'b'), function('b', 'c'), function('c', 'a')].concat(), Mode::Always);
+    printed(&module);
+    assert!(notes.iter().filter_map(Decision::decode).any(|decision| decision.refusal == Some(Reason::Recursive)));
+}
+
+#[test]
+fn a_mapping_leads_from_source_to_copy_and_back() {
+    let source = format!("{PICK}\ndefine i32 @caller(i32 %n) {{\n %r = call i32 @pick(i32 0, i32 %n)\n ret i32 %r\n}}");
+    let named = |module: &Module, function: &str, name: &str| -> Origin {
+        let (view, func) = module.body(global(module, function)).unwrap();
+        let local = view.locals(func).find(|&local| module.tables.str(view.name_of(local)) == name.as_bytes());
+        view.origin_of(local.unwrap()).unwrap()
+    };
+    let (before, (after, notes)) = (read(&source), run(&source, Mode::DEFAULT_COST));
+    let mapping = Mapping::into_global(&notes, global(&after, "caller")).next().unwrap();
+    let (twice, copy) = (named(&before, "pick", "twice"), named(&after, "caller", "twice"));
+    assert_eq!((mapping.source, mapping.call), (global(&before, "pick"), Some(named(&before, "caller", "r"))));
+    assert_eq!((mapping.copy_of(twice), mapping.source_of(copy)), (Some(Item::Value(copy)), Some(twice)));
+    assert_eq!(mapping.copy_of(named(&before, "pick", "same")), None);
+}
+
+#[test]
+fn the_result_is_the_same_for_any_number_of_threads() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let function = |number: usize| {
+        let [first, second] = [(); 2].map(|()| random.usize(..120));
+        format!(
+            "define i32 @f{number}(i32 %x) {{\n %slot = alloca i32\n %c = icmp eq i32 %x, {number}\n br i1 %c, label %yes, label %no
+             yes:\n %a = call i32 @f{first}(i32 {second})\n ret i32 %a\nno:\n %b = call i32 @f{second}(i32 %x)\n ret i32 %b\n}}\n"
+        )
+    };
+    let source: String = (0..120).map(function).collect();
+    let with = |threads: usize| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| printed(&run(&source, Mode::DEFAULT_COST).0))
+    };
+    assert!(with(1) == with(4));
+}
