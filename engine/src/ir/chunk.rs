@@ -112,6 +112,15 @@ columns! {
     origins: Origin,
 }
 
+impl Columns<'_> {
+    /// Whether every instruction has its row in each of the columns that go by [`InstId`].
+    pub fn has_whole_rows(&self) -> bool {
+        let described = [self.types.len(), self.details.len(), self.operands.len(), self.names.len()];
+        let placed = [self.locs.len(), self.attached.len(), self.parents.len(), self.origins.len()];
+        [described, placed] == [[self.ops.len(); 4]; 2]
+    }
+}
+
 fn share_or_copy<T: Pod>(rows: &[T], before: &Column<T>) -> Column<T> {
     let same = bytemuck::cast_slice::<T, u8>(rows) == bytemuck::cast_slice::<T, u8>(before);
     if same { before.clone() } else { rows.into() }

@@ -85,23 +85,11 @@ impl<'a> Body<'a> {
     pub fn check_chunk(&mut self, chunk: ChunkId) -> Faults {
         let mut faults = Faults::default();
         self.view = self.context.module.view(chunk);
-        let Columns { funcs, ops, types, details, operands, names, locs, attached, parents, origins, .. } =
-            self.view.columns;
-        let lens = [
-            types.len(),
-            details.len(),
-            operands.len(),
-            names.len(),
-            locs.len(),
-            attached.len(),
-            parents.len(),
-            origins.len(),
-        ];
-        if lens != [ops.len(); 8] {
+        if !self.view.columns.has_whole_rows() {
             faults.note(Site::Module, Err(Flaw::new(format_args!("the columns of a chunk differ in length"))));
             return faults;
         }
-        for func in (0..funcs.len()).map(FuncId::new) {
+        for func in (0..self.view.columns.funcs.len()).map(FuncId::new) {
             let outcome = self.enter(chunk, func).and_then(|()| self.survey_blocks(func));
             if let Err((site, flaw)) = outcome {
                 faults.note(site, Err(flaw));

@@ -66,23 +66,12 @@ fn run<I: Id>(next: &mut usize, first: I, last: I, len: usize) -> Check<Range<us
 
 /// The columns that only refer to tables.
 fn words(limits: &Limits, columns: &Columns<'_>) -> Check {
-    let Columns { funcs, args, blocks, uses, ops, types, details, operands, names, locs, attached, parents, origins } =
-        *columns;
+    let Columns { funcs, args, blocks, uses, ops, types, details, names, locs, attached, .. } = *columns;
     ensure(
         [funcs.len(), args.len(), blocks.len(), uses.len(), ops.len()].iter().all(|&len| len < MAX_ROWS),
         "is too large",
     )?;
-    let lens = [
-        types.len(),
-        details.len(),
-        operands.len(),
-        names.len(),
-        locs.len(),
-        attached.len(),
-        parents.len(),
-        origins.len(),
-    ];
-    ensure(lens.iter().all(|&len| len == ops.len()), "has columns of different lengths")?;
+    ensure(columns.has_whole_rows(), "has columns of different lengths")?;
     let exist = refer_to(limits, Tag::Type, types.iter().map(|ty| ty.0.0))
         & !types.iter().any(|ty| ty.0.is_none())
         & refer_to(limits, Tag::Type, details.iter().map(|detail| detail.ty.0))
