@@ -18,6 +18,7 @@ pub mod stats;
 pub mod store;
 pub mod tables;
 pub mod text;
+mod upgrade;
 pub mod verify;
 pub mod vocab;
 pub mod world;

@@ -175,8 +175,14 @@ impl NodeBuilder {
 
     /// Sets a field that this kind has. Numbers come from [`Tables::field_value`].
     #[inline]
-    pub fn with(mut self, field: Field, value: impl Into<Value>) -> Self {
+    pub fn set(&mut self, field: Field, value: impl Into<Value>) {
         self.set_at(self.kind.position(field).expect("a field of this kind of node"), value.into());
+    }
+
+    /// This, after [`NodeBuilder::set`].
+    #[inline]
+    pub fn with(mut self, field: Field, value: impl Into<Value>) -> Self {
+        self.set(field, value);
         self
     }
 
@@ -274,6 +280,15 @@ impl Tables {
         } else {
             self.intern_const(TypeId::I64, Const::Int(Bits::Small(number)))
         }
+    }
+
+    /// A number of any size as a field holds it: a large one is a constant wide enough to keep its sign.
+    pub fn wide_field_value(&mut self, number: &num_bigint::BigInt) -> Value {
+        if let Ok(fits) = i64::try_from(number) {
+            return self.field_value(fits as u64);
+        }
+        let ty = self.int_type((number.bits() + 1).next_multiple_of(64) as u32);
+        self.big_int(ty, number)
     }
 
     /// The number that a numeric field holds, as 64 bits; `None` where it holds metadata or more bits.

@@ -329,6 +329,13 @@ impl Tables {
         }
     }
 
+    /// The type of `pointer` offset by an index: a vector if either is one.
+    #[inline]
+    pub fn offset_type(&mut self, pointer: TypeId, index: TypeId) -> TypeId {
+        let stays = matches!(index, TypeId::I32 | TypeId::I64) || self.scalar_type(pointer) != pointer;
+        if stays { pointer } else { self.shaped_like(pointer, index) }
+    }
+
     /// The address space of a pointer or a vector of pointers.
     #[inline]
     pub fn address_space(&self, id: TypeId) -> Option<u32> {

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::cursor::{Cursor, Parsed};
 use super::parser::{Item, Parser};
-use super::upgrade::old_memory_attribute;
 use crate::store::{Tag, Word};
+use crate::upgrade::old_memory_attribute;
 use crate::*;
 
 /// `#N` in a set, until the groups, which come last in the text, are known.

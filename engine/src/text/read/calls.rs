@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::body::Instruction;
 use super::cursor::Parsed;
 use super::parser::Parser;
-use super::upgrade::debug_opcode;
+use crate::upgrade::OldIntrinsic;
 use crate::*;
 
 /// A call up to the end of its arguments, which are the last rows of the use column.
@@ -42,9 +42,10 @@ impl Parser<'_> {
         let is_intrinsic = self.looking_at(b"@llvm.");
         if is_intrinsic
             && opcode == Opcode::Call
-            && let Some(record) = debug_opcode(self.word_at(callee_start + 1))
+            && let Some(OldIntrinsic::Debug { opcode, is_address }) =
+                OldIntrinsic::of(self.word_at(callee_start + 1), 0)
         {
-            return self.debug_intrinsic(record);
+            return self.debug_intrinsic(opcode, is_address);
         }
         let (name, mut callee) = match self.peek() {
             b'@' => (self.global_name()?, Value::NONE),

@@ -214,7 +214,7 @@ impl Parser<'_> {
             return Err(self.fail_token(start, "has the wrong number of operands"));
         }
         let ty = match opcode {
-            GetElementPtr => types[1..].iter().fold(types[0], |ty, &index| self.offset_type(ty, index)),
+            GetElementPtr => types[1..].iter().fold(types[0], |ty, &index| self.out.tables.offset_type(ty, index)),
             ExtractElement => self.out.tables.scalar_type(types[0]),
             ShuffleVector => self.out.tables.shaped_like(self.out.tables.scalar_type(types[0]), types[2]),
             _ => target.some().unwrap_or(types[0]),

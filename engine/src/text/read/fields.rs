@@ -1,6 +1,5 @@
 //! Debug-info nodes, read field by field as their schema says.
 
-use num_bigint::Sign;
 use smallvec::SmallVec;
 
 use super::cursor::Parsed;
@@ -194,19 +193,13 @@ impl Parser<'_> {
         Ok(number.map_or(value, |number| self.out.tables.field_value(number as u64)))
     }
 
-    /// A number of any size, held as a constant wide enough to keep its sign.
     fn wide_field(&mut self) -> Parsed<Value> {
         if let Some((small, ..8)) = self.digits_at(self.at) {
             self.skip_token();
             return Ok(self.out.tables.field_value(small));
         }
         let number = self.big_integer()?;
-        if let Ok(fits) = i64::try_from(&number) {
-            return Ok(self.out.tables.field_value(fits as u64));
-        }
-        let bits = number.bits() + u64::from(number.sign() != Sign::NoSign);
-        let ty = self.out.tables.int_type(bits.next_multiple_of(64) as u32);
-        Ok(self.out.tables.big_int(ty, &number))
+        Ok(self.out.tables.wide_field_value(&number))
     }
 
     #[inline]

@@ -153,13 +153,7 @@ impl Merger<'_> {
             if global_number(global.name).is_some() {
                 global.name = StrId::NONE;
             }
-            // An intrinsic has its own attributes, whatever the text says.
-            if let Some(intrinsic) = Intrinsic::from_name(self.tables.str(global.name))
-                && intrinsic.overloads(&self.tables, global.value_ty).is_ok()
-                && global.is_declaration()
-            {
-                global.attrs = self.tables.intrinsic_attrs(intrinsic, global.value_ty);
-            }
+            global.attrs = crate::upgrade::intrinsic_attrs(&mut self.tables, &global).unwrap_or(global.attrs);
             self.tables[Tag::Global].get_mut(id.index()).copy_from_slice(&global.encode());
         }
     }

@@ -300,16 +300,9 @@ impl Parser<'_> {
         let mut ty = self.next_operand()?;
         while self.eat_operand_comma() {
             let index = self.typed_operand()?;
-            ty = self.offset_type(ty, index);
+            ty = self.out.tables.offset_type(ty, index);
         }
         Ok(Instruction::new(op, ty).with(source, ExtraId::NONE))
-    }
-
-    /// The type of `pointer` offset by an index: a vector if either is one.
-    #[inline]
-    pub(super) fn offset_type(&mut self, pointer: TypeId, index: TypeId) -> TypeId {
-        let stays = matches!(index, TypeId::I32 | TypeId::I64) || self.out.tables.scalar_type(pointer) != pointer;
-        if stays { pointer } else { self.out.tables.shaped_like(pointer, index) }
     }
 
     fn member_access(&mut self, opcode: Opcode) -> Parsed<Instruction> {

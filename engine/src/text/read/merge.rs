@@ -8,9 +8,9 @@ use super::numbering::{IdentifiedTypes, Numbering};
 use super::parser::{Item, Segment};
 use super::prelude::Prelude;
 use super::split::likely_node_count;
-use super::upgrade::debug_opcode;
 use super::{ReadError, SourceMap};
 use crate::store::{Tag, Word};
+use crate::upgrade::OldIntrinsic;
 use crate::*;
 
 /// A module whose forward references are still open.
@@ -218,7 +218,11 @@ impl<'s> Merger<'s> {
                 );
             }
             Some(number) => self.next_global_number = number + 1,
-            None if global.is_declaration() && debug_opcode(self.tables.str(global.name)).is_some() => return,
+            None if global.is_declaration()
+                && matches!(OldIntrinsic::of(self.tables.str(global.name), 0), Some(OldIntrinsic::Debug { .. })) =>
+            {
+                return;
+            }
             None => {}
         }
         if let Some(body) = &mut global.body {

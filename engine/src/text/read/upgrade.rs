@@ -7,22 +7,8 @@ use super::calls::CallHead;
 use super::cursor::Parsed;
 use super::memo::typed_key;
 use super::parser::Parser;
+use crate::upgrade::{self, OldIntrinsic};
 use crate::*;
-
-/// What a function attribute from before `memory(...)` allows.
-#[inline]
-pub(super) fn old_memory_attribute(word: &[u8]) -> Option<MemoryEffects> {
-    let only = |place: MemoryPlace| MemoryEffects::NONE.with(place, ModRef::ReadWrite);
-    Some(match word {
-        b"readnone" => MemoryEffects::NONE,
-        b"readonly" => MemoryEffects::everywhere(ModRef::Read),
-        b"writeonly" => MemoryEffects::everywhere(ModRef::Write),
-        b"argmemonly" => only(MemoryPlace::Arg),
-        b"inaccessiblememonly" => only(MemoryPlace::Inaccessible),
-        b"inaccessiblemem_or_argmemonly" => only(MemoryPlace::Arg).union(only(MemoryPlace::Inaccessible)),
-        _ => return None,
-    })
-}
 
 /// The part of a target's layout that decides omitted alignments, for a module that states only its triple.
 pub(super) fn assumed_layout(triple: &[u8]) -> &'static str {
@@ -59,22 +45,10 @@ pub(super) fn assumed_layout(triple: &[u8]) -> &'static str {
     }
 }
 
-/// The debug record that calls to the intrinsic `name` become.
-pub(super) fn debug_opcode(name: &[u8]) -> Option<Opcode> {
-    match name.strip_prefix(b"llvm.dbg.")? {
-        b"declare" => Some(Opcode::DbgDeclare),
-        b"value" | b"addr" => Some(Opcode::DbgValue),
-        b"assign" => Some(Opcode::DbgAssign),
-        b"label" => Some(Opcode::DbgLabel),
-        _ => None,
-    }
-}
-
 impl Parser<'_> {
     /// A call to `llvm.dbg.*`, from the callee on, as a debug record.
-    pub(super) fn debug_intrinsic(&mut self, opcode: Opcode) -> Parsed<Instruction> {
-        let (start, name) = (self.at, self.word_at(self.at + 1));
-        let first = self.out.chunk.uses.len();
+    pub(super) fn debug_intrinsic(&mut self, opcode: Opcode, is_address: bool) -> Parsed<Instruction> {
+        let (start, first) = (self.at, self.out.chunk.uses.len());
         self.skip_token();
         self.expect(b'(')?;
         let mut is_offset = false;
@@ -91,45 +65,27 @@ impl Parser<'_> {
         }
         self.expect(b')')?;
         self.function_attrs()?;
-        if name == b"llvm.dbg.addr" {
+        if is_address {
             let Some(expression) = self.out.chunk.uses[first + 1].as_expr() else {
                 return Err(self.fail_token(start, "needs its expression written in place"));
             };
-            let mut elements: Vec<u64> = self.out.tables.expr(expression).collect();
-            if let [first, 0, ..] = elements[..]
-                && first == u64::from(dwarf::OPERATIONS.get("plus_uconst"))
-            {
-                elements.drain(..2);
-            }
-            let fragment = elements
-                .len()
-                .checked_sub(3)
-                .filter(|&at| elements[at] == u64::from(dwarf::OPERATIONS.get("LLVM_fragment")));
-            elements.insert(fragment.unwrap_or(elements.len()), dwarf::OPERATIONS.get("deref").into());
-            self.out.chunk.uses[first + 1] = self.out.tables.intern_expr(&elements).into();
+            self.out.chunk.uses[first + 1] = upgrade::dereferenced(&mut self.out.tables, expression).into();
         }
         Ok(record)
     }
 
     /// Whether `name` is a lifetime marker with the size operand that LLVM 22 dropped.
     fn is_sized_lifetime_marker(&self, name: StrId, params: &[TypeId]) -> bool {
-        params.len() == 2 && self.out.tables.str(name).starts_with(b"llvm.lifetime.")
+        matches!(OldIntrinsic::of(self.out.tables.str(name), params.len()), Some(OldIntrinsic::SizedLifetime))
     }
 
-    /// The name that the intrinsic written `name` has today, when its type is `fn_ty`. Any other name stays.
+    /// [`upgrade::intrinsic_name`], remembered.
     pub(super) fn current_name(&mut self, name: StrId, fn_ty: TypeId) -> StrId {
         let key = typed_key(fn_ty, name.0.raw().into());
         if let Some(known) = self.out.memo.intrinsic_names.get(key) {
             return StrId(known);
         }
-        let tables = &mut self.out.tables;
-        let written = tables.str(name);
-        let mangled = Intrinsic::from_name(written)
-            .and_then(|intrinsic| Some(intrinsic.mangled_name(tables, &intrinsic.overloads(tables, fn_ty).ok()?)));
-        // A further suffix tells apart types that mangle alike.
-        let differs =
-            |mangled: &Vec<u8>| !matches!(written.strip_prefix(&mangled[..]), Some([] | [b'.', b'0'..=b'9', ..]));
-        let current = mangled.filter(differs).map_or(name, |mangled| tables.intern_str(&mangled));
+        let current = upgrade::intrinsic_name(&mut self.out.tables, name, fn_ty);
         self.out.memo.intrinsic_names.set(key, current.0);
         current
     }
@@ -157,27 +113,9 @@ impl Parser<'_> {
         head.arg_types.remove(0);
         head.sets.truncate(1);
         head.sets[0] = AttrSetId::NONE;
-        // A marker now belongs to a stack slot itself. One on anything else never meant anything.
-        let slot = self.without_casts(self.out.chunk.uses[head.first_arg]);
-        let is_slot = slot.as_inst().is_some_and(|inst| self.out.chunk.ops[inst.index()].opcode() == Opcode::Alloca);
-        if is_slot {
-            (self.out.chunk.uses[head.first_arg], head.arg_types[0]) = (slot, self.local_type(slot));
-        }
-        is_slot
-    }
-
-    fn without_casts(&self, mut pointer: Value) -> Value {
         let view = View::packed(&self.out.tables, self.out.chunk.columns());
-        while let Some(inst) = pointer.as_inst() {
-            match (view.opcode(inst), view.operands(inst)) {
-                (Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::GetElementPtr, [base, indices @ ..])
-                    if indices.iter().all(|&index| view.tables.is_zero(index)) =>
-                {
-                    pointer = *base;
-                }
-                _ => break,
-            }
-        }
-        pointer
+        let Some(slot) = upgrade::marked_slot(&view, self.out.chunk.uses[head.first_arg]) else { return false };
+        (self.out.chunk.uses[head.first_arg], head.arg_types[0]) = (slot.into(), view.ty(slot));
+        true
     }
 }
