@@ -47,8 +47,17 @@ type Verdict = Result<Option<Price>, (Reason, Option<Price>)>;
 
 pub(super) fn inline_calls(editor: &mut Editor<'_>, program: &Program) {
     let (heat, pending, history, growth, follow_up_growth, conflicts, changes) = Default::default();
-    let mut policy =
-        Policy { program, inliner: Inliner::new(editor), heat, pending, history, growth, follow_up_growth, conflicts, changes };
+    let mut policy = Policy {
+        program,
+        inliner: Inliner::new(editor),
+        heat,
+        pending,
+        history,
+        growth,
+        follow_up_growth,
+        conflicts,
+        changes,
+    };
     for func in editor.funcs() {
         policy.start(&editor.view(), func);
         while let Some(pending) = policy.pending.pop() {

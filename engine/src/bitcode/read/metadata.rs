@@ -208,6 +208,7 @@ impl Scope<'_> {
                 }
                 _ => None,
             },
+            None if kind == NodeKind::SubrangeType && self.tables.type_of(value) != TypeId::I64 => None,
             None => self.tables.as_i64(value).map(|number| number as u64),
         }
     }

@@ -148,7 +148,7 @@ impl Numbering {
 
     fn visit_leaves(&mut self, node: Node<'_>) {
         for (spec, value) in node.fields() {
-            match (spec.ty, self.tables.field_number(value)) {
+            match (spec.ty, self.plain_number(value)) {
                 (FieldType::Size | FieldType::Bound, Some(number)) => {
                     let (tables, as_expression) = (&mut self.tables, node.kind() == NodeKind::GenericSubrange);
                     let held = *self.numbers.entry((number, as_expression)).or_insert_with(|| match as_expression {
@@ -255,9 +255,16 @@ impl Numbering {
         self.after(value.into()).saturating_sub(1)
     }
 
+    /// A field's number, unless it is a constant of a type other than the one that bitcode gives numbers.
+    fn plain_number(&self, value: Value) -> Option<u64> {
+        self.tables
+            .field_number(value)
+            .filter(|_| value.as_const().is_none_or(|id| self.tables.const_type(id) == TypeId::I64))
+    }
+
     /// The reference for a size or a bound of a node of this kind.
     pub fn computed(&self, kind: NodeKind, value: Value) -> u64 {
-        let number = self.tables.field_number(value).map(|number| (number, kind == NodeKind::GenericSubrange));
+        let number = self.plain_number(value).map(|number| (number, kind == NodeKind::GenericSubrange));
         self.reference(number.map_or(value, |key| self.numbers[&key]))
     }
 
