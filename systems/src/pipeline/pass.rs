@@ -67,8 +67,8 @@ impl FunctionPass {
 
     pub(crate) fn schedule(&self) -> Schedule {
         let mut schedule = Schedule::default();
-        // Chunks are the unit of parallel work, and rayon deals those out.
-        schedule.set_executor(SingleThreadedExecutor::default());
+        // Rayon deals out the chunks. Unlike `default`, `new` applies the last system's deferred edits.
+        schedule.set_executor(SingleThreadedExecutor::new());
         (self.add_systems)(&mut schedule);
         schedule
     }
