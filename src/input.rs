@@ -8,7 +8,7 @@ use ecsir_engine::demangle::printable;
 use ecsir_engine::store::Damage;
 use ecsir_engine::text::{self, SourceMap};
 use ecsir_engine::verify::{self, Fault, MAX_FAULTS};
-use ecsir_engine::{Module, Site, Stage};
+use ecsir_engine::{Module, Site, Stage, bitcode};
 use ecsir_snapshots::{self as snapshots, Snapshot};
 
 use crate::mapping::Mapping;
@@ -25,6 +25,7 @@ pub struct Input {
 
 enum Contents {
     Text(Mapping),
+    Bitcode(Mapping),
     Snapshot(Snapshot),
 }
 
@@ -41,6 +42,8 @@ impl Input {
         let contents = if is_snapshot {
             let snapshot = Snapshot::new(Bytes::from_owner(mapping));
             Contents::Snapshot(snapshot.map_err(|error| Diagnostic::new(error).in_file(&name))?)
+        } else if bitcode::is_bitcode(mapping.as_ref()) {
+            Contents::Bitcode(mapping)
         } else {
             Contents::Text(mapping)
         };
@@ -68,6 +71,11 @@ impl Input {
         assert!(number < self.stage_names().len(), "{} has no stage {number}", self.name);
         match &self.contents {
             Contents::Snapshot(snapshot) => snapshot.stage(number).map_err(|error| self.error(error)),
+            Contents::Bitcode(mapping) => {
+                let module = bitcode::read(mapping.as_ref()).map_err(|error| self.error(error))?;
+                mapping.release(0..mapping.as_ref().len());
+                Ok(Stage::input(module))
+            }
             Contents::Text(mapping) => {
                 let source = mapping.as_ref();
                 let module = text::read_releasing(source, &|range| mapping.release(range));

@@ -22,8 +22,8 @@ use std::io;
 use std::path::Path;
 
 pub use diagnostic::{Diagnostic, Error, Excerpt};
-use ecsir_engine::text;
 pub use ecsir_engine::{self as engine, Module, Stage, View};
+use ecsir_engine::{bitcode, text};
 pub use input::{Input, site_name};
 use output::Durability;
 pub use {bevy_ecs, ecsir_snapshots as snapshots, ecsir_systems as systems};
@@ -49,4 +49,9 @@ pub fn save(path: impl AsRef<Path>, stages: &[Stage]) -> io::Result<()> {
 /// Writes a module as text, atomically. `path` may be the file that it came from.
 pub fn write_text(path: impl AsRef<Path>, module: &Module) -> io::Result<()> {
     output::replace(path.as_ref(), Durability::Cached, |file| text::write::module(module, file))
+}
+
+/// Writes a verified module as bitcode, atomically. `path` may be the file that it came from.
+pub fn write_bitcode(path: impl AsRef<Path>, module: &Module) -> io::Result<()> {
+    output::replace(path.as_ref(), Durability::Cached, |file| bitcode::write(module, file))
 }

@@ -10,7 +10,7 @@ use super::{Failure, Outcome};
 /// The flags of a command that writes one module.
 #[derive(clap::Args)]
 pub struct Sink {
-    /// The file to write: text if it ends in .ll, a snapshot if in .ecsir
+    /// The file to write: text if it ends in .ll, a snapshot if in .ecsir, or else bitcode
     #[arg(short, value_name = "OUT", default_value = "-")]
     output: PathBuf,
     /// Write text, whatever the name of the output
@@ -21,6 +21,7 @@ pub struct Sink {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Text,
+    Bitcode,
     Snapshot,
 }
 
@@ -33,8 +34,8 @@ impl Sink {
             }
             Some("ecsir") => Ok(Format::Snapshot),
             Some("ll") => Ok(Format::Text),
-            _ if self.text || self.output == Path::new("/dev/null") => Ok(Format::Text),
-            _ => Err(Failure::usage("give -S, or an output that ends in .ll or .ecsir")),
+            _ if self.text => Ok(Format::Text),
+            _ => refuse_terminal(&self.output, "give -S for text, or name a file with -o").map(|()| Format::Bitcode),
         }
     }
 
@@ -42,6 +43,7 @@ impl Sink {
         let path = &self.output;
         match self.format()? {
             Format::Text => ecsir::write_text(path, module).map_err(|error| Failure::writing(path, error)),
+            Format::Bitcode => ecsir::write_bitcode(path, module).map_err(|error| Failure::writing(path, error)),
             Format::Snapshot => save(path, &[Stage::input(module.clone())]),
         }
     }
@@ -57,7 +59,7 @@ impl Sink {
 
 /// Refuses to send binary output to a terminal. Ask before the work, not after it.
 pub fn refuse_terminal(path: &Path, advice: &str) -> Outcome {
-    if path == Path::new("-") && io::stdout().is_terminal() {
+    if (path == Path::new("-") || path == Path::new("/dev/stdout")) && io::stdout().is_terminal() {
         return Err(Failure::usage(format_args!("binary output would garble the terminal: {advice}")));
     }
     Ok(())

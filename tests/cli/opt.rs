@@ -15,7 +15,9 @@ fn flags_take_one_dash_or_two_and_a_dash_is_standard_input() {
 #[test]
 fn the_name_of_the_output_picks_its_format() {
     let sandbox = Sandbox::new();
-    sandbox.succeed("opt in.ll -o out.ecsir");
+    sandbox.succeed("opt in.ll -o out.bc");
+    sandbox.succeed("opt out.bc -o out.ecsir");
+    assert!(sandbox.read("out.bc").starts_with(b"BC\xc0\xde"));
     sandbox.succeed("opt out.ecsir -o out.ll");
     assert!(sandbox.read("out.ecsir").starts_with(b"\x89ECSIR"));
     assert_eq!(sandbox.text("out.ll"), sandbox.succeed("opt in.ll -S"));
