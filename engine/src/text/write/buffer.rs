@@ -142,11 +142,14 @@ impl Buffer {
 /// Whether every byte passes. Blocks are tested without branches, which lets the compiler use vector instructions.
 #[inline(always)]
 fn all(text: &[u8], passes: impl Fn(u8) -> bool + Copy) -> bool {
-    let block_passes = |block: &[u8; 16]| block.iter().fold(true, |all, &byte| all & passes(byte));
-    match text.last_chunk() {
-        Some(last) => text.as_chunks().0.iter().all(block_passes) && block_passes(last),
-        None => text.iter().all(|&byte| passes(byte)),
+    let Some(last) = text.last_chunk::<16>() else { return text.iter().all(|&byte| passes(byte)) };
+    let mut lanes = last.map(|byte| u8::from(!passes(byte)));
+    for block in text.as_chunks::<16>().0 {
+        for (failed, &byte) in lanes.iter_mut().zip(block) {
+            *failed |= u8::from(!passes(byte));
+        }
     }
+    lanes == [0; 16]
 }
 
 #[cfg(test)]

@@ -12,12 +12,7 @@ const LINES_PER_PIECE: usize = 1024;
 
 /// Writes `module` as text. It needs no buffered writer: writes are large.
 pub fn module(module: &Module, out: &mut (impl Write + Send)) -> io::Result<()> {
-    module_with_id(module, module.tables.str(module.header.source_filename), out)
-}
-
-/// Like [`module`], with `id` in the opening comment, where LLVM's tools put the name of their input.
-pub fn module_with_id(module: &Module, id: &[u8], out: &mut (impl Write + Send)) -> io::Result<()> {
-    write(module, id, out)
+    write(module, out)
 }
 
 /// The text of a module.
@@ -27,9 +22,9 @@ pub fn to_string(source: &Module) -> String {
     String::from_utf8(text).expect("every byte outside ASCII is escaped")
 }
 
-fn write(module: &Module, id: &[u8], out: &mut (dyn Write + Send)) -> io::Result<()> {
+fn write(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()> {
     let numbering = Numbering::of(module);
-    let pieces = pieces(module, id, &numbering);
+    let pieces = pieces(module, &numbering);
     write_in_order(pieces.len(), out, || {
         let (mut printer, pieces) = (Printer::of_whole(module, &numbering), &pieces);
         move |index: usize, buffer: &mut Vec<u8>| {
@@ -47,7 +42,7 @@ struct Piece<'a> {
 }
 
 enum Items<'a> {
-    Header(&'a Header, &'a [u8]),
+    Header(&'a Header),
     Structs(&'a [TypeId]),
     Comdats(&'a [ComdatId]),
     Symbols(&'a [GlobalId]),
@@ -57,13 +52,13 @@ enum Items<'a> {
     Nodes(&'a [NodeId]),
 }
 
-fn pieces<'a>(module: &'a Module, id: &'a [u8], numbering: &'a Numbering) -> Vec<Piece<'a>> {
+fn pieces<'a>(module: &'a Module, numbering: &'a Numbering) -> Vec<Piece<'a>> {
     fn section<'a, T>(all: &'a [T], items: fn(&'a [T]) -> Items<'a>) -> impl Iterator<Item = Piece<'a>> {
         let runs = all.chunks(LINES_PER_PIECE).enumerate();
         runs.map(move |(index, run)| Piece { opens_section: index == 0, items: items(run) })
     }
     let (symbols, unseparated) = (&numbering.symbols, |items| Piece { opens_section: false, items });
-    let mut pieces = vec![unseparated(Items::Header(&module.header, id))];
+    let mut pieces = vec![unseparated(Items::Header(&module.header))];
     pieces.extend(section(&numbering.structs.order, Items::Structs));
     pieces.extend(numbering.comdats.chunks(LINES_PER_PIECE).map(Items::Comdats).map(unseparated));
     for symbols in [&symbols.variables, &symbols.aliases, &symbols.ifuncs] {
@@ -90,7 +85,7 @@ impl Printer<'_> {
             self.newline();
         }
         match piece.items {
-            Items::Header(header, id) => self.header(header, id),
+            Items::Header(header) => self.header(header),
             Items::Structs(types) => types.iter().for_each(|&ty| _ = self.type_definition(ty).newline()),
             Items::Comdats(comdats) => comdats.iter().for_each(|&id| _ = self.newline().comdat(id).newline()),
             Items::Symbols(globals) => globals.iter().for_each(|&id| _ = self.global(id)),
@@ -101,7 +96,9 @@ impl Printer<'_> {
         }
     }
 
-    fn header(&mut self, header: &Header, id: &[u8]) {
+    fn header(&mut self, header: &Header) {
+        // LLVM's tools put their input's path here, which would make output depend on where a file lies.
+        let id = self.tables.str(header.source_filename);
         if !id.is_empty() {
             self.out.str("; ModuleID = '");
             for &byte in id {
