@@ -55,6 +55,10 @@ impl Input {
         &self.name
     }
 
+    pub fn is_snapshot(&self) -> bool {
+        matches!(self.contents, Contents::Snapshot(_))
+    }
+
     /// There is always one at least.
     pub fn stage_names(&self) -> Vec<&str> {
         match &self.contents {

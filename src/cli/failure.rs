@@ -12,6 +12,8 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 pub enum Failure {
     /// Exit status 1.
     Input(Error),
+    /// Like `Input`, once it is text.
+    Rendered(String),
     /// Exit status 2.
     Usage(Diagnostic),
     /// Whoever read the output has seen enough, which is no fault.
@@ -35,6 +37,7 @@ impl Failure {
         let color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let (text, status) = match self {
             Self::Input(error) => (error.render(color), 1),
+            Self::Rendered(text) => (text, 1),
             Self::Usage(diagnostic) => (diagnostic.render(color), 2),
             Self::ClosedPipe => return ExitCode::SUCCESS,
         };

@@ -1,5 +1,6 @@
 //! The command line: a file for each command, with its `Args` and its `run`.
 
+mod explore;
 mod failure;
 mod flags;
 mod job;
@@ -46,12 +47,14 @@ subcommands!(Command {
     Link => link,
 });
 
-/// Reads, checks, transforms and explains LLVM IR
+/// Reads, checks, transforms and explains LLVM IR. Without a command, opens the explorer
 #[derive(Parser)]
 #[command(name = "ecsir", version, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    explore: explore::Args,
     /// How many threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", display_order = 100)]
     threads: Option<NonZeroUsize>,
@@ -71,7 +74,10 @@ fn run(cli: Cli) -> Outcome {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get());
         pool.build_global().map_err(|error| Failure::usage(format_args!("cannot start {threads} threads: {error}")))?;
     }
-    cli.command.run()
+    match cli.command {
+        Some(command) => cli.explore.expect_none().and_then(|()| command.run()),
+        None => explore::run(cli.explore),
+    }
 }
 
 /// Leaves memory to the operating system, which frees a module far faster than dropping its parts does.

@@ -1,1 +1,37 @@
 //! A terminal explorer for LLVM IR.
+//!
+//! Keys become [actions](keys::Action), [`Explorer::handle`] applies them, and [`Explorer::draw`] shows the state. Only
+//! [`run`] touches the terminal. A frame costs at most one function: whatever reads the whole module is a background job.
+
+mod app;
+mod catalog;
+mod dot;
+mod field;
+mod host;
+mod jobs;
+pub mod keys;
+mod lens;
+mod listing;
+mod page;
+mod reader;
+mod sources;
+mod terminal;
+mod text;
+mod theme;
+mod timeline;
+mod view;
+
+pub use app::{Effect, Explorer};
+pub use host::{Host, Loaded, Loader, Saver};
+pub use lens::Lens;
+pub use terminal::{Exit, run};
+
+/// A small program in which every lens has something to show.
+pub mod demo {
+    pub const IR: &str = include_str!("../demo/demo.ll");
+    /// The name and text of the file that it was compiled from.
+    pub const SOURCE: (&str, &str) = ("demo.c", include_str!("../demo/demo.c"));
+    pub const PASSES: &str = "mem2reg,inline,attributor,rewrite-statepoints-for-gc";
+    pub const OPENING_STAGE: &str = "mem2reg";
+    pub const START: &str = "checkout";
+}

@@ -1,0 +1,215 @@
+//! The jobs that load, verify, transform, index and save.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ecsir_engine::*;
+use ecsir_systems::pipeline::{Pipeline, Progress};
+
+use super::Explorer;
+use crate::catalog::{Catalog, global_name};
+use crate::host::{Loaded, Loader};
+use crate::jobs::{Kind, Link};
+use crate::keys::{Action, Way};
+use crate::lens::Lens;
+use crate::page::{Place, Subject};
+use crate::sources::SourceFile;
+use crate::text::counted;
+
+/// Passes that a job is running.
+pub struct Run {
+    names: Vec<String>,
+    progress: Arc<Progress>,
+}
+
+impl Run {
+    pub fn describe(&self) -> String {
+        let name = self.names.get(self.progress.pass()).map_or("passes", String::as_str);
+        match self.progress.steps() {
+            (done, total @ 1..) => format!("running {name} {}%", (done * 100 / total).min(100)),
+            _ => format!("running {name}"),
+        }
+    }
+}
+
+impl Explorer {
+    pub(super) fn load(&mut self, load: Loader, start: &'static str, passes: Pipeline) {
+        self.jobs.start(Kind::Build, move |link| {
+            link.progress("loading".into());
+            let Loaded { stages, current, inputs, is_trusted } = load()?;
+            let site = opening_site(&stages.get(current).ok_or("the input lacks the stage to open")?.module, start);
+            link.update(move |explorer: &mut Self| {
+                explorer.timeline.splice(0, stages);
+                explorer.timeline.inputs = inputs.into_iter().map(Arc::new).collect();
+                explorer.show(Place { stage: current, site }, true);
+                if !is_trusted || !passes.is_empty() {
+                    explorer.run_passes(current, passes);
+                }
+            });
+            Ok(())
+        });
+    }
+
+    /// Verifies a stage if nothing has, then runs the passes, if any. Their stages replace those that follow.
+    pub(super) fn run_passes(&mut self, from: usize, pipeline: Pipeline) {
+        self.cancel_build();
+        let stage = self.timeline.stages[from].clone();
+        let is_valid =
+            self.timeline.faults.as_ref().is_some_and(|(verified, faults)| *verified == from && faults.is_empty());
+        self.jobs.start(Kind::Build, move |link| {
+            // Stripping debug info is the cure for faults in it.
+            let strips = pipeline.names().next() == Some("strip-debug");
+            if !is_valid && !check(link, from, || verify::module(&stage.module), strips) {
+                return if pipeline.is_empty() {
+                    Ok(())
+                } else {
+                    Err("passes do not run on a module with faults".into())
+                };
+            }
+            if pipeline.is_empty() {
+                return Ok(());
+            }
+            let progress = Arc::<Progress>::default();
+            let run = Run { names: pipeline.names().map(Into::into).collect(), progress: progress.clone() };
+            link.update(|explorer| explorer.run = Some(run));
+            let outcome = if link.is_cancelled() { Ok(Vec::new()) } else { pipeline.stages(&stage.module, &progress) };
+            link.update(|explorer| explorer.run = None);
+            let stages = outcome.map_err(|error| match Subject::of(error.site) {
+                Subject::Global(global) => {
+                    format!("{} failed in {}: {}", error.pass, global_name(&stage.module, global), error.message)
+                }
+                _ => format!("{} failed: {}", error.pass, error.message),
+            })?;
+            let Some(result) = stages.last().map(|stage| stage.module.clone()) else { return Ok(()) };
+            let last = from + stages.len();
+            link.update(move |explorer| explorer.adopt(from, stages));
+            check(link, last, || verify::changed(&stage.module, &result), false);
+            Ok(())
+        });
+    }
+
+    pub(super) fn cancel_build(&mut self) -> bool {
+        self.run.take().inspect(|run| run.progress.cancel());
+        self.jobs.cancel(Kind::Build)
+    }
+
+    fn adopt(&mut self, from: usize, stages: Vec<Stage>) {
+        if from < self.timeline.last() {
+            // These name rows of stages that are about to go.
+            self.jobs.cancel(Kind::Search);
+            self.results = Default::default();
+            self.history.iter_mut().for_each(|visits| visits.retain(|visit| visit.place.stage <= from));
+        }
+        self.jobs.cancel(Kind::Survey);
+        self.is_surveyed = false;
+        self.timeline.splice(from + 1, stages);
+        self.go_to_stage(self.timeline.last());
+        self.outdate_panel();
+        if self.is_touched {
+            self.tell(format_args!(
+                "Done; {} shows the changes, {} the stage before",
+                Action::Diff.key(),
+                Action::Stage(Way::Back).key()
+            ));
+        }
+    }
+
+    /// Starts making the catalogs that are missing, that of the stage in view first.
+    pub(super) fn survey(&mut self) {
+        if self.reader.is_none() || std::mem::replace(&mut self.is_surveyed, true) {
+            return;
+        }
+        let mut missing: Vec<usize> =
+            (0..self.timeline.stages.len()).filter(|&stage| self.timeline.catalog(stage).is_none()).collect();
+        missing.sort_by_key(|stage| stage.abs_diff(self.stage()));
+        let stages = self.timeline.stages.clone();
+        let mut known = self.timeline.catalogs.iter().flatten().next_back().cloned().unwrap_or_default();
+        self.jobs.start(Kind::Survey, move |link| {
+            for number in missing {
+                link.progress(format!("indexing {}", stages[number].name));
+                let before = number.checked_sub(1).map(|before| &stages[before].module);
+                let Some(catalog) = Catalog::new(&stages[number], before, &known, || link.is_cancelled()) else {
+                    break;
+                };
+                known = Arc::new(catalog);
+                let catalog = known.clone();
+                link.update(move |explorer: &mut Self| {
+                    explorer.timeline.catalogs[number] = Some(catalog);
+                    explorer.outdate_panel();
+                    if number == explorer.stage() {
+                        explorer.rank();
+                    }
+                });
+            }
+            Ok(())
+        });
+    }
+
+    pub(super) fn fetch_sources(&mut self) {
+        let wanted = std::mem::take(&mut self.sources.wanted);
+        if !wanted.is_empty() && !self.jobs.is_running(Kind::Source) {
+            self.jobs.start(Kind::Source, |link| {
+                let files: Vec<_> = wanted.into_iter().map(|path| (SourceFile::read(&path), path)).collect();
+                link.update(|explorer: &mut Self| {
+                    explorer.sources.files.extend(files.into_iter().map(|(file, path)| (path, file)))
+                });
+                Ok(())
+            });
+        }
+    }
+
+    pub(super) fn save(&mut self, path: PathBuf) {
+        let stages: Vec<Stage> = self.timeline.stages.iter().map(|stage| Stage::clone(stage)).collect();
+        let (save, number) = (self.save.clone(), self.stage());
+        self.write(path, move |path| save(path, &stages, number));
+    }
+
+    pub(super) fn export_dot(&mut self, path: PathBuf) {
+        match self.reader.as_ref().and_then(|reader| crate::dot::graph(&reader.page)) {
+            Some(dot) => self.write(path, |path| {
+                std::fs::write(path, dot).map_err(|error| format!("cannot write {}: {error}", path.display()))
+            }),
+            None => self.complain("Only a function with a body has control flow"),
+        }
+    }
+
+    fn write(&mut self, path: PathBuf, write: impl FnOnce(&std::path::Path) -> Result<(), String> + Send + 'static) {
+        if self.jobs.is_running(Kind::Save) {
+            return self.complain("Another file is still being written");
+        }
+        self.jobs.start(Kind::Save, move |link| {
+            link.progress("saving".into());
+            write(&path)?;
+            link.update(move |explorer: &mut Self| explorer.tell(format_args!("Wrote {}", path.display())));
+            Ok(())
+        });
+    }
+}
+
+/// Reports the faults of a stage, and says whether passes can run on it.
+fn check(
+    link: &Link<Explorer>,
+    stage: usize,
+    verify: impl FnOnce() -> Vec<verify::Fault>,
+    ignores_debug_info: bool,
+) -> bool {
+    link.progress("verifying".into());
+    let faults = verify();
+    let is_usable = faults.iter().all(|fault| ignores_debug_info && fault.is_debug_info);
+    link.update(move |explorer| {
+        if !is_usable {
+            explorer.complain(format_args!("The verifier found {}", counted(faults.len(), "fault")));
+            explorer.open_panel(Lens::Faults);
+        }
+        explorer.timeline.faults = Some((stage, faults));
+        explorer.outdate_panel();
+    });
+    is_usable
+}
+
+/// The function called `name`, or else the first with a body, or else the first global.
+fn opening_site(module: &Module, name: &str) -> Site {
+    let named = module.find_global(name.as_bytes()).filter(|&global| module.tables.global(global).body.is_some());
+    let first = || module.views().find_map(|view| Some(view.func(view.funcs().next()?).global));
+    named.or_else(first).or_else(|| module.order.get().first().copied()).map_or(Site::Module, Site::Global)
+}

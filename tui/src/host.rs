@@ -1,0 +1,38 @@
+//! What the program around the explorer supplies, so that the explorer needs to know no file format.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use ecsir_engine::Stage;
+use ecsir_systems::pipeline::Pipeline;
+
+/// Reads the input, off the drawing thread.
+pub type Loader = Box<dyn FnOnce() -> Result<Loaded, String> + Send>;
+
+/// Writes the stages to a path, in the format that the path calls for. A format of one module takes the stage with
+/// the given number.
+pub type Saver = Arc<dyn Fn(&Path, &[Stage], usize) -> Result<(), String> + Send + Sync>;
+
+pub struct Host {
+    /// The input's name.
+    pub title: String,
+    pub load: Loader,
+    pub save: Saver,
+    /// Passes to run once the input is loaded, if any.
+    pub passes: Pipeline,
+    /// Source files that are not on disk, each with the name that debug info gives it.
+    pub sources: Vec<(&'static str, &'static str)>,
+    /// The function to open first, if the module has it.
+    pub start: &'static str,
+}
+
+pub struct Loaded {
+    /// At least one. Their parts may be lazy.
+    pub stages: Vec<Stage>,
+    /// The stage to open, and to run the passes on.
+    pub current: usize,
+    /// The modules that were linked to make the stages, each named as the mappings name its file.
+    pub inputs: Vec<Stage>,
+    /// Whether that stage is taken as valid until a pass is to run on it.
+    pub is_trusted: bool,
+}
