@@ -3,6 +3,8 @@
 //! Each `.ll` file here states what must be deduced in `; has POSITION attribute | attribute` lines, and what would be
 //! false in `; lacks POSITION keyword keyword` lines.
 
+mod random;
+
 use std::fmt::Write;
 
 use ecsir_engine::position::Position;
