@@ -66,6 +66,8 @@ pub struct Rules<K: Kind> {
     numbers: Vec<u32>,
     /// Instructions that have a node but were not yet handed out by [`Rules::next_floating`].
     pending: Vec<(InstId, FactNode)>,
+    /// Some of the positions at which the fact is already ruled out, each at its row modulo the length.
+    ruled_out: Box<[FactNode; 512]>,
     explain: bool,
 }
 
@@ -79,6 +81,7 @@ impl<K: Kind> Rules<K> {
             inst_count: program.module.view(chunk).columns.ops.len(),
             numbers: Vec::new(),
             pending: Vec::new(),
+            ruled_out: Box::new([FactNode::UNKNOWN; 512]),
             explain: program.explain,
         }
     }
@@ -88,9 +91,21 @@ impl<K: Kind> Rules<K> {
         self.pending.clear();
     }
 
+    /// Whether further rules for `target` are known to be of no use.
+    #[inline]
+    pub fn is_ruled_out(&self, target: FactNode) -> bool {
+        self.ruled_out[target.index() % self.ruled_out.len()] == target
+    }
+
     /// Caps `target` at `state`.
     #[inline]
     pub fn limit(&mut self, target: FactNode, state: K::State, cause: Cause) {
+        if self.is_ruled_out(target) {
+            return;
+        }
+        if state == K::State::WORST && target.0 < self.position_count {
+            self.ruled_out[target.index() % self.ruled_out.len()] = target;
+        }
         if state != K::State::BEST || self.explain {
             self.rules.push(Rule { target, floor: state, edge: None, inputs: [FactNode::UNKNOWN; 2], cause });
         }
@@ -110,6 +125,9 @@ impl<K: Kind> Rules<K> {
     /// Caps `target` by `floor` joined with [`Kind::transfer`] of `inputs`. An explanation follows the first input.
     #[inline]
     pub fn derive(&mut self, target: FactNode, floor: K::State, edge: K::Edge, inputs: [FactNode; 2], cause: Cause) {
+        if self.is_ruled_out(target) {
+            return;
+        }
         let cause = if cause.fact.is_some() { cause } else { Cause { on: inputs[0], ..cause } };
         self.rules.push(Rule { target, floor, edge: Some(edge), inputs, cause });
     }
@@ -122,7 +140,7 @@ impl<K: Kind> Rules<K> {
 
     /// Caps the function of `body` by the callee of `site`, unless the call itself states the fact.
     pub fn follow_callee(&mut self, body: &LiveBody<'_>, site: &LiveCall<'_>) {
-        if K::stated(site.declared(AttrPosition::Function)) != K::State::BEST {
+        if !self.is_ruled_out(body.node()) && K::stated(site.declared(AttrPosition::Function)) != K::State::BEST {
             self.follow(body.node(), site.callee_node(AttrPosition::Function), body.call_cause(site));
         }
     }

@@ -92,6 +92,9 @@ pub fn deduce(mut solver: Solver<Access>, handling: Handling) {
         }
         for &Flow { base, inst, role, .. } in body.flows().iter().filter(|flow| !body.is_slot(flow.base)) {
             let (target, cause) = (rules.node_of(body, base), |reason: Reason| body.cause(inst, reason));
+if rules.is_ruled_out(target) {
+continue;
+}
             match role {
                 Role::Accessed if body.is_volatile(inst) => rules.block(target, cause(Reason::Volatile)),
                 Role::Accessed => match body.access(inst) {

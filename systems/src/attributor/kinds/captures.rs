@@ -81,6 +81,9 @@ pub fn deduce(
         }
         for &Flow { base, inst, role, is_offset } in body.flows().iter().filter(|flow| body.space(flow.base).is_some()) {
             let (target, edge) = (rules.node_of(body, base), Edge { allowed: None, is_offset });
+if rules.is_ruled_out(target) {
+continue;
+}
             let mut limit = |captures: Captures, reason: Reason| rules.limit(target, captures, body.cause(inst, reason));
             match role {
                 Role::Accessed if body.is_volatile(inst) => limit(elsewhere(Capture::ADDRESS), Reason::Volatile),

@@ -82,6 +82,14 @@ pub fn deduce(mut solver: Solver<Memory>) {
             add(rules, effects, body.cause(inst, reason));
         }
         for site in body.calls() {
+if rules.is_ruled_out(body.node()) {
+return;
+}
+let is_unbounded = |declared: &&Declared| declared.memory == MemoryEffects::UNKNOWN;
+if site.callee.is_none_or(|callee| callee.opaque.is_some()) && site.both_declared(AttrPosition::Function).iter().all(is_unbounded) {
+let cause = Cause { on: site.callee_node(AttrPosition::Function), ..body.call_cause(&site) };
+return rules.block(body.node(), cause);
+}
             let mut edge = Edge { allowed: site.declared(AttrPosition::Function).memory, ..Edge::default() };
             for (at, &arg) in (0..).map(AttrPosition::Param).zip(site.args).filter(|&(_, &arg)| is_pointer(body.view.type_of(arg))) {
                 let (places, [own, callee]) = (body.places(arg), site.both_declared(at));

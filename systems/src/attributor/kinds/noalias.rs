@@ -97,8 +97,8 @@ fn arguments(body: &LiveBody<'_>, rules: &mut Rules<NoAlias>, site: &LiveCall<'_
     let only_reads = |at: AttrPosition| access.of(site.callee_node(at)).implies(ModRef::Read);
     for (at, pointer) in pointers().filter(|&(at, _)| site.callee_node(at) != FactNode::UNKNOWN) {
         let (target, base) = (site.callee_node(at), body.address(pointer).base);
-        if is_nothing(body, pointer) {
-            continue;
+        if rules.is_ruled_out(target) || is_nothing(body, pointer) {
+continue;
         }
         // A private pointer can only get into another operand by way of a merge or a call.
         let may_share = |(other_at, other): (AttrPosition, Value)| {

@@ -91,9 +91,21 @@ pub fn block_unseen_callers<K: Kind>(body: &LiveBody<'_>, rules: &mut Rules<K>, 
     }
 }
 
+/// Whether a load has an attachment that describes its result.
+fn says_anything(body: &LiveBody<'_>, load: InstId) -> bool {
+    use FixedKind::*;
+    let mut kinds = body.view.attachments(load).iter().filter_map(|attachment| attachment.kind.fixed());
+    kinds.any(|kind| matches!(kind, NonNull | NoUndef | Align | Dereferenceable | DereferenceableOrNull))
+}
+
 impl<K: ValueFact> Tracer<'_, K> {
-    fn applies(&self, position: FactNode) -> bool {
-        self.body.program.slots.get(position.index()).is_some_and(K::applies)
+    /// Whether rules for `position` can make a difference. An attribute that may make poison must still be proved.
+    #[inline]
+    fn is_open(&self, position: FactNode) -> bool {
+        let (program, declared) = (self.body.program, self.body.program.declared(position));
+        program.slots.get(position.index()).is_some_and(K::applies)
+            && !self.rules.is_ruled_out(position)
+            && (K::stated(declared) != K::State::BEST || declared.may_poison())
     }
 
     fn interface(&mut self) {
@@ -106,7 +118,7 @@ impl<K: ValueFact> Tracer<'_, K> {
             let (demand, cause) = self.evidence.required(body, arg, K::ATTRS[0]);
             self.rules.grant(arg, K::demanded(&demand), cause);
         }
-        if self.applies(body.return_node()) {
+        if self.is_open(body.return_node()) {
             body.returns().for_each(|(ret, value)| self.require(body.return_node(), value, ret));
         }
     }
@@ -135,7 +147,7 @@ impl<K: ValueFact> Tracer<'_, K> {
 
     /// Caps `target` by the operand `number` of a call.
     fn pass(&mut self, site: &LiveCall<'_>, number: u32, target: FactNode) {
-        if !self.applies(target) {
+        if !self.is_open(target) {
             return;
         }
         let (value, declared) = (site.args[number as usize], site.declared(AttrPosition::Param(number)));
@@ -176,6 +188,13 @@ impl<K: ValueFact> Tracer<'_, K> {
         }
         let source = match address.base.kind() {
             _ if floor == K::State::BEST => return self.rules.limit(target, floor, cause),
+            // The commonest source of a value, and one that says nothing.
+            ValueKind::Inst(load) if body.view.opcode(load) == Opcode::Load && !says_anything(body, load) => {
+                if floor == K::State::WORST {
+                    cause = body.cause(load, Reason::Loaded);
+                }
+                FactNode::UNKNOWN
+            }
             ValueKind::Inst(_) | ValueKind::Arg(_) => self.rules.node_of(body, address.base),
             _ => {
                 floor = floor.join(K::transfer(edge, K::of_constant(body, address.base), K::State::WORST));

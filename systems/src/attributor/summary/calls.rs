@@ -101,6 +101,7 @@ fn is_broker(tables: &Tables, symbol: &Symbol) -> bool {
 }
 
 impl<'a> LiveBody<'a> {
+    #[inline]
     fn site(&self, row: &'a CallRow) -> LiveCall<'a> {
         LiveCall {
             inst: row.inst,
@@ -112,6 +113,7 @@ impl<'a> LiveBody<'a> {
         }
     }
 
+    #[inline]
     fn calls_from(&self, first: BlockId, last: BlockId) -> &'a [CallRow] {
         let [start, end] =
             [first.index(), last.index() + 1].map(|block| self.summary.blocks[block].first_call as usize);

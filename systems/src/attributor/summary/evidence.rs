@@ -168,7 +168,7 @@ impl Evidence {
             false => body.dominates(witness.block, block),
         });
         valid.map(move |witness| {
-            let is_intact = self.is_intact(body, witness.inst, 0, at);
+            let is_intact = witness.demand.bytes == 0 || self.is_intact(body, witness.inst, 0, at);
             (if is_intact { witness.demand } else { witness.demand.with_bytes(0) }, witness.inst)
         })
     }
@@ -339,8 +339,18 @@ impl Witnesses {
             body.back_edges().for_each(|(_, header)| after_free[body.number(header)] = true);
         }
         let Self { all, first, intact_from } = self;
-        let mut add = |value: Value, witness: Witness| {
+        let mut add = |value: Value, witness: Witness, intact: u32| {
             let Some(index) = value_index(view, value).filter(|_| !body.is_slot(value)) else { return };
+            let says_as_much = |earlier: &Witness| {
+                let is_fresh = earlier.block == witness.block && earlier.inst.index() >= intact as usize;
+                earlier.demand.implies(witness.demand)
+                    && body.dominates(earlier.block, witness.block)
+                    && (witness.demand.bytes == 0 || is_fresh)
+            };
+            if [first[index], last[index]].iter().any(|&number| number != 0 && says_as_much(&all[number as usize - 1]))
+            {
+                return;
+            }
             all.push(witness);
             match std::mem::replace(&mut last[index], all.len() as u32).checked_sub(1) {
                 Some(previous) => all[previous as usize].next = last[index],
@@ -353,7 +363,7 @@ impl Witnesses {
             for inst in body.insts(block) {
                 intact_from[inst.index()] = intact;
                 demands(body, inst, needs, |value, demand, _| {
-                    add(value, Witness { demand, block, from, inst, next: 0 })
+                    add(value, Witness { demand, block, from, inst, next: 0 }, intact)
                 });
                 if passage.may_stop(body, inst) {
                     from = inst.index() as u32 + 1;
@@ -366,7 +376,7 @@ impl Witnesses {
             let inst = view.block(block).last;
             if let Some((pointer, block)) = nonnull_edge(body, inst).filter(|&(_, target)| body.entrances(target) == 1)
             {
-                add(pointer, Witness { demand: Demand::NONNULL, block, from: 0, inst, next: 0 });
+                add(pointer, Witness { demand: Demand::NONNULL, block, from: 0, inst, next: 0 }, intact);
             }
         }
     }
@@ -399,10 +409,15 @@ fn demands(body: &LiveBody<'_>, inst: InstId, needs: &[Need], mut report: impl F
         if !value.is_local() || demand == Demand::WORST {
             return;
         }
-        let (address, null_is_invalid) = (body.address(value), body.null_is_invalid(value));
+        let Some(space) = body.space(value) else { return report(value, demand, on) };
+        let (address, null_is_invalid) = (body.address(value), space == 0 && !body.null_is_valid);
         demand.is_nonnull |= demand.bytes > 0 && null_is_invalid;
         if address.base != value {
             report(address.base, demand.on_base(&address, null_is_invalid), on);
+            // Most pointers are made for one access, and the base tells nearly all that the access does.
+            if demand.bytes > 0 && address.is_inbounds() && address.forward_offset().is_some() {
+                return;
+            }
         }
         report(value, demand, on);
     };

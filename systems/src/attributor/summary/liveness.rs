@@ -42,6 +42,7 @@ impl<'a> LiveBody<'a> {
         reach.leads_to(to) || (reach.unwinds && to != reach.only)
     }
 
+    #[inline]
     pub fn live_successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> + use<'a, '_> {
         self.view.successors(block).filter(move |&target| self.is_live_edge(block, target))
     }

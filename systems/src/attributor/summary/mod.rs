@@ -48,12 +48,14 @@ pub struct LiveBody<'a> {
     pub func: FuncId,
     pub symbol: &'a Symbol,
     summary: &'a Summary,
+    null_is_valid: bool,
 }
 
 impl<'a> LiveBody<'a> {
     pub fn new(program: &'a Program, chunk: ChunkId, view: View<'a>, func: FuncId) -> Self {
         let (symbol, summary) = (program.symbol(view.func(func).global), &program.summaries[chunk.index()]);
-        Self { program, chunk, view, func, symbol, summary }
+        let null_is_valid = program.declared(symbol.node(AttrPosition::Function)).has(AttrKind::NullPointerIsValid);
+        Self { program, chunk, view, func, symbol, summary, null_is_valid }
     }
 
     /// The node of the function as a whole.
@@ -82,8 +84,9 @@ impl<'a> LiveBody<'a> {
         pointer_space(self.view.tables, self.view.type_of(value))
     }
 
+    #[inline]
     pub fn null_is_invalid(&self, pointer: Value) -> bool {
-        self.program.null_is_invalid(self.symbol.id, self.space(pointer))
+        !self.null_is_valid && self.space(pointer) == Some(0)
     }
 
     #[inline]
