@@ -4,6 +4,7 @@ mod errors;
 mod opt;
 #[cfg(unix)]
 mod output;
+mod positions;
 mod show;
 mod snapshot;
 

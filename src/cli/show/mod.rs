@@ -2,6 +2,7 @@
 
 mod changes;
 mod ir;
+mod positions;
 mod query;
 mod stats;
 mod uses;
@@ -12,6 +13,7 @@ subcommands!(Topic {
     Ir => ir,
     Uses => uses,
     Changes => changes,
+    Positions => positions,
     Stats => stats,
 });
 

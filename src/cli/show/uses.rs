@@ -140,7 +140,7 @@ fn uses_in<'a>(
 }
 
 /// An instruction on one line.
-fn quote<'a>(printer: &mut Printer<'a>, view: View<'a>, inst: InstId) -> String {
+pub(super) fn quote<'a>(printer: &mut Printer<'a>, view: View<'a>, inst: InstId) -> String {
     let mut text = printer.inst(view, inst).take_text().lines().map(str::trim_start).collect::<Vec<_>>().join(" ");
     if text.len() > QUOTED_BYTES {
         text.replace_range(QUOTED_BYTES.., "...");
