@@ -76,4 +76,6 @@ reasons! {
     NoSuchArgument = 47 "no argument has the return type",
     MustProgress = 46 "it must make progress, and has no effect that would count as progress",
     NoPointerArgument = 48 "no argument is a pointer",
+    SuppliesOnEdge = 49 "leads to a phi that takes the value",
+    ConstantOnEdge = 50 "leads to a phi that takes a constant",
 }

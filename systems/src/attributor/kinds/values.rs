@@ -202,6 +202,11 @@ impl<K: ValueFact> Tracer<'_, K> {
                 FactNode::UNKNOWN
             }
         };
+        if matches!(cause.reason, Reason::Supplies | Reason::Constant)
+            && matches!(body.view.opcode(user), Opcode::Br | Opcode::Switch | Opcode::IndirectBr)
+        {
+            cause.reason = if source == FactNode::UNKNOWN { Reason::ConstantOnEdge } else { Reason::SuppliesOnEdge };
+        }
         if [source, also] == [FactNode::UNKNOWN; 2] {
             self.rules.limit(target, floor, cause);
         } else {
