@@ -4,6 +4,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use ecsir::engine::verify::{self, Fault};
 use ecsir::systems::pipeline::{PassError, PassReport, Pipeline, Progress};
 use ecsir::systems::registry::PASSES;
+use ecsir::systems::safepoints::Strategy;
 use ecsir::{Error, Input, Module, Stage};
 
 use super::{Failure, Outcome};
@@ -27,6 +28,12 @@ pub struct Passes {
 }
 
 impl Passes {
+    /// The collectors that `--gc-strategy` names.
+    pub fn strategies(&self) -> Outcome<Vec<Strategy>> {
+        let given = self.options.0.iter().filter(|(name, _)| *name == Strategy::OPTION.0);
+        given.map(|(_, text)| text.parse().map_err(Failure::usage)).collect()
+    }
+
     /// Ask before reading the input, so that a slip in the list is reported at once.
     pub fn plan(&self) -> Outcome<Plan> {
         let flags: Vec<_> = self.options.0.iter().map(|(name, value)| (*name, value.as_str())).collect();
@@ -98,8 +105,14 @@ impl Plan {
     }
 }
 
-fn refusal(input: &Input, module: &Module, error: PassError) -> Error {
-    input.explain(module, &[Fault { site: error.site, message: error.to_string(), is_debug_info: false }])
+/// A pass's error at its place in the input. Any lines after the first of its message become notes.
+pub fn refusal(input: &Input, module: &Module, error: PassError) -> Error {
+    let text = error.to_string();
+    let (message, details) = text.split_once('\n').unwrap_or((&text, ""));
+    let mut refusal =
+        input.explain(module, &[Fault { site: error.site, message: message.into(), is_debug_info: false }]);
+    refusal.0[0].notes.extend(details.lines().map(str::to_owned));
+    refusal
 }
 
 fn pass_list() -> String {
@@ -138,8 +151,9 @@ impl clap::Args for PassFlags {
 
 impl clap::FromArgMatches for PassFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = |name| Some((name, matches.get_many::<String>(name)?.next_back()?.clone()));
-        Ok(Self(Self::names().into_iter().filter_map(given).collect()))
+        let given =
+            |name| matches.get_many::<String>(name).into_iter().flatten().map(move |value| (name, value.clone()));
+        Ok(Self(Self::names().into_iter().flat_map(given).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

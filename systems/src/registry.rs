@@ -28,6 +28,7 @@ pub static PASSES: &[PassInfo] = &[
         options: crate::attributor::SWITCHES,
         ..PassInfo::new("attributor", "deduces the attributes of functions, arguments and results", crate::attributor::pass)
     },
+    PassInfo { options: safepoints::passes::PLACE_OPTIONS, ..PassInfo::new("place-safepoints", "inlines polls at function entries and back edges", safepoints::passes::place) },
     PassInfo { options: &[Strategy::OPTION], ..PassInfo::new(safepoints::REWRITE, "wraps calls in statepoints and relocates live pointers", safepoints::passes::rewrite) },
     PassInfo { options: safepoints::passes::VERIFY_OPTIONS, ..PassInfo::new("verify", "checks the module, and changes nothing", safepoints::passes::verify) },
 ];

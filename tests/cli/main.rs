@@ -5,6 +5,7 @@ mod opt;
 #[cfg(unix)]
 mod output;
 mod positions;
+mod safepoints;
 mod show;
 mod snapshot;
 

@@ -207,6 +207,13 @@ impl<'w> Editor<'w> {
         inst
     }
 
+    /// Makes room at once for many instructions with this many operands in all, which spares copying the columns as
+    /// they grow.
+    pub fn make_room(&mut self, insts: usize, operands: usize) {
+        self.rows.reserve(Kind::Inst, insts);
+        self.rows.reserve(Kind::Use, operands);
+    }
+
     /// The id of an instruction that is yet to be made, so that others can refer to it first.
     #[inline]
     pub fn reserve_inst(&mut self) -> InstId {

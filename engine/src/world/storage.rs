@@ -358,6 +358,14 @@ impl<'w> Rows<'w> {
         }
     }
 
+    /// Makes sure that `more` rows of a kind can be added without spawning.
+    pub fn reserve(&mut self, kind: Kind, more: usize) {
+        let total = self.state.layout.len(kind) + more;
+        if total > self.pointers.capacities[kind as usize] {
+            self.spawn_spare(kind, total);
+        }
+    }
+
     #[cold]
     fn spawn_spare(&mut self, kind: Kind, total: usize) {
         self.with_world(|world, layout| {

@@ -2,8 +2,11 @@
 
 mod changes;
 mod ir;
+mod labels;
+mod live;
 mod positions;
 mod query;
+mod safepoints;
 mod stats;
 mod uses;
 
@@ -12,6 +15,8 @@ use super::{Outcome, subcommands};
 subcommands!(Topic {
     Ir => ir,
     Uses => uses,
+    Live => live,
+    Safepoints => safepoints,
     Changes => changes,
     Positions => positions,
     Stats => stats,

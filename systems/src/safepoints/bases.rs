@@ -149,7 +149,10 @@ impl BaseAnalysis {
             merge_inputs(view, merge)
                 .any(|(_, input)| self.exact_root(numbering, input).is_some_and(|root| root != merge.into()))
         };
-        base.or_else(|| (self.merges_bases(view, numbering, merge) && moves()).then_some(Base::Value(merge.into())))
+        base.or_else(|| {
+            (self.merges_bases(view, numbering, merge) && (moves() || picks_lanes(view, merge)))
+                .then_some(Base::Value(merge.into()))
+        })
     }
 
     /// Whether each input is null, the merge itself or its own base. Other constants must not be shown to a collector.
@@ -168,7 +171,8 @@ impl BaseAnalysis {
         let keeps_shape = matches!(view.opcode(merge), Opcode::Phi | Opcode::Select);
         let mut met = base;
         for input in merge_inputs(view, merge).filter_map(|(_, input)| self.known_base(numbering, input)) {
-            let can_share = input == Base::Constant || (keeps_shape && matches!(input, Base::Value(_)));
+            let can_share = (input == Base::Constant && !picks_lanes(view, merge))
+                || (keeps_shape && matches!(input, Base::Value(_)));
             if !can_share || *met.get_or_insert(input) != input {
                 return conflict;
             }
@@ -220,6 +224,11 @@ fn derivation(view: &View<'_>, inst: InstId, managed: &Managed) -> Derivation {
 
 pub(super) fn is_undefined(tables: &Tables, value: Value) -> bool {
     matches!(tables.as_const(value), Some(Const::Undef | Const::Poison))
+}
+
+/// These are relocated even if all their lanes are constant, since LLVM's checker cannot see that they are.
+fn picks_lanes(view: &View<'_>, inst: InstId) -> bool {
+    matches!(view.opcode(inst), Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector)
 }
 
 fn adds_offset(view: &View<'_>, inst: InstId) -> bool {

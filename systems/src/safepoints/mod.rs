@@ -3,8 +3,10 @@
 mod bases;
 mod check;
 mod components;
+mod counted;
 mod explain;
 pub(crate) mod passes;
+mod place;
 mod policy;
 mod records;
 mod rewrite;
@@ -17,6 +19,7 @@ mod tests;
 pub use check::{Stale, StaleKind, find_stale, verify_pass};
 pub use components::{Bases, Constants, Copies, LiveSet, Reasons, Relocations, Rematerialised, Safepoint, Tokens};
 pub use explain::Explainer;
+pub use place::{Placement, place_pass};
 pub use policy::{Exemption, Managed, Strategy};
 pub use records::{CopyKind, Record, Records, Root, StandIn};
 pub use rewrite::{REWRITE, Rewriter, rewrite_pass};

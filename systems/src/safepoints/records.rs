@@ -4,7 +4,7 @@ use ahash::AHashMap;
 use ecsir_engine::analysis::Cfg;
 use ecsir_engine::store::Word;
 use ecsir_engine::world::{Editor, stable_word};
-use ecsir_engine::{FuncId, InstId, Note, NoteKind, Notes, Origin, Value, View};
+use ecsir_engine::{FuncId, InstId, Intrinsic, Note, NoteKind, Notes, Origin, Value, View};
 
 use super::components::{Bases, Constants, LiveSet, Reasons, Relocations, Rematerialised, Safepoint, Tokens};
 use super::policy::Exemption;
@@ -100,6 +100,8 @@ impl Records {
         if given.is_empty() {
             return;
         }
+        self.exempt
+            .retain(|&(call, _)| !matches!(view.intrinsic(call), Some(Intrinsic::GcRelocate | Intrinsic::GcResult)));
         let (cfg, mut originals) = (Cfg::new(view, func), AHashMap::<Value, Value>::new());
         for inst in cfg.reverse_postorder().iter().flat_map(|&block| view.insts(block)) {
             let Some(relocation) = Relocation::of(view, &cfg, inst) else { continue };

@@ -84,7 +84,8 @@ impl Abi {
         let is_plain = |&arg: &Value| matches!(tables.ty(view.type_of(arg)), Type::Int(_) | Type::Ptr(_));
         let (extra, returns) = (&call.args[signature.params.len()..], signature.ret != TypeId::VOID);
         let passes_alike = match self {
-            Self::X86 => extra.iter().all(is_plain),
+            // Floats need a count in `al`, which no statepoint sets. Where LLVM's pass accepts them, so does this.
+            Self::X86 => extra.iter().all(is_plain) || !returns,
             Self::Aarch64 => true,
             Self::Aarch64Variant => extra.is_empty(),
             Self::Other => extra.is_empty() || !returns,

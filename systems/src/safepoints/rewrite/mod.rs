@@ -122,6 +122,7 @@ impl Rewriter {
             .iter()
             .filter_map(|value| value.as_inst())
             .for_each(|inst| is_used[inst.index()] = true);
+        make_room(&mut editor);
         let mut emitter = None;
         let (mut live, mut bases) = (Vec::new(), Vec::new());
         for_each_work(&mut editor, |editor, _, work| {
@@ -143,6 +144,22 @@ impl Rewriter {
             Ok(())
         });
     }
+}
+
+/// A chunk may grow several times over, so its columns are enlarged once, by what the live sets foretell.
+fn make_room(editor: &mut Editor<'_>) {
+    // A statepoint's operands, for a call with a few arguments.
+    const FOR_STATEPOINT: usize = 14;
+    // A place in `gc-live`, a relocation's four operands, and about half a phi with two edges.
+    const FOR_ROOT: usize = 7;
+    let (mut safepoints, mut roots) = (0, 0);
+    for_each_work(editor, |editor, _, work| {
+        let live_sets = work.safepoints.iter().filter_map(|&entity| editor.world().get::<LiveSet>(entity));
+        roots += live_sets.map(|live| live.0.len()).sum::<usize>();
+        safepoints += work.safepoints.len();
+        Ok(())
+    });
+    editor.make_room(safepoints + roots + roots / 2, FOR_STATEPOINT * safepoints + FOR_ROOT * roots);
 }
 
 /// Spawns an entity for each safepoint, with its live set, its bases and what it rematerialises.

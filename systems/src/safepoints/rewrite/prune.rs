@@ -4,7 +4,7 @@ use ahash::AHashSet;
 use ecsir_engine::analysis::Cfg;
 use ecsir_engine::world::{Editor, NewInst, Place};
 use ecsir_engine::{AttrKind, AttrPosition, BlockId, Const, Flags, FuncId, GlobalId, InstId, Intrinsic, Opcode};
-use ecsir_engine::{Origin, StrId, TailKind, Value, View};
+use ecsir_engine::{FixedKind, Origin, StrId, TailKind, Value, View};
 
 use crate::safepoints::bases::is_undefined;
 
@@ -111,7 +111,7 @@ fn apply(editor: &mut Editor<'_>, inst: InstId, cut: Cut) {
             let jump = NewInst::jump(BlockId(editor.operand(inst, count - 3).0)).at(view.loc(inst));
             editor.remove_operands(inst, count - 3..count - 1);
             editor.set_op(inst, Opcode::Call);
-            editor.set_attachment(inst, ecsir_engine::FixedKind::Prof, Value::NONE);
+            editor.set_attachment(inst, FixedKind::Prof, Value::NONE);
             editor.insert(Place::End(block), jump);
             if let Some(cut) = self::cut(&editor.view(), inst) {
                 apply(editor, inst, cut);

@@ -1,0 +1,7 @@
+; passes: rewrite-statepoints-for-gc,verify<safepoint-ir>
+declare i32 @log(i32, ...)
+
+define void @f() gc "statepoint-example" {
+  %written = call i32 (i32, ...) @log(i32 1, double 2.0)
+  ret void
+}
