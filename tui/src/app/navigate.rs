@@ -142,9 +142,14 @@ impl Explorer {
             self.open_panel(Lens::Mappings);
         }
         self.refresh_panel();
-        match self.panel.as_ref().and_then(|panel| panel.companion.as_ref()) {
+        let (Some(panel), Some(reader)) = (&mut self.panel, &self.reader) else { return };
+        panel.partner = reader.page.global();
+        match &panel.companion {
             Some(companion) if companion.page.number == Page::FOREIGN => self.tell("The source is in another input"),
-            Some(companion) => self.jump(companion.page.place_of_line(companion.line)),
+            Some(companion) => {
+                let place = companion.page.place_of_line(companion.line);
+                self.jump(place);
+            }
             None => self.tell("This line is neither a copy nor copied"),
         }
     }
@@ -221,8 +226,12 @@ impl Explorer {
         }
         let Some(reader) = &mut self.reader else { return };
         let lens = self.panel.as_ref().map_or(Lens::Inspector, |panel| panel.lens);
-        let (noun, subjects) =
-            lens.subjects(&Sight { timeline: &self.timeline, cursor: reader.cursor(), page: &reader.page });
+        let (noun, subjects) = lens.subjects(&Sight {
+            timeline: &self.timeline,
+            cursor: reader.cursor(),
+            page: &reader.page,
+            partner: GlobalId::NONE,
+        });
         let mut lines: Vec<usize> =
             subjects.into_iter().filter_map(|value| reader.page.listing.lines_of(value).next()).collect();
         lines.sort_unstable();

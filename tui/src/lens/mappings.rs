@@ -169,8 +169,9 @@ fn copies(sight: &Sight<'_>, origin: Option<Origin>, sheet: &mut Sheet) {
     const MAX_RECEIVERS: usize = 20;
     let source = sight.page.global();
     for (number, stage) in sight.timeline.stages.iter().enumerate() {
-        let receivers: Vec<GlobalId> =
+        let mut receivers: Vec<GlobalId> =
             sight.timeline.catalog(number).into_iter().flat_map(|catalog| catalog.receivers(source)).collect();
+        receivers.sort_by_key(|&receiver| receiver != sight.partner);
         for &receiver in receivers.iter().take(MAX_RECEIVERS) {
             let page = sight.function(number, receiver);
             for mapping in Mapping::into_global(&stage.notes, receiver)
@@ -211,8 +212,11 @@ fn overview(sight: &Sight<'_>, sheet: &mut Sheet) {
     }
     for (stage, mapping) in inlined.into_iter().take(MAX_LISTED) {
         let (page, name) = (sight.in_stage(stage.max(sight.page.number)), mapping.source_name);
-        let place = first_copy(sight, stage, &page, &mapping).and_then(|first| page.place(first));
-        sheet.lazy(place, 1, move || Text::plain("  ").join(&short_name(page.tables(), name)));
+        let first = first_copy(sight, stage, &page, &mapping);
+        sheet.lazy(first.and_then(|first| page.place(first)), 1, move || {
+            let line = first.map(|first| format!(" at {}", page.listing.lines_of(first).start + 1));
+            Text::plain("  ").join(&short_name(page.tables(), name)).aside(line.unwrap_or_default())
+        });
     }
     slots::overview(sight, sheet);
 }

@@ -132,6 +132,8 @@ pub(crate) struct Sight<'a> {
     pub cursor: Cursor,
     /// The reader's page, which is not the cursor's on a line that the stage removed.
     pub page: &'a Rc<Page>,
+    /// Of several functions with a copy of the line, the one to show beside it.
+    pub partner: GlobalId,
 }
 
 impl Sight<'_> {
@@ -218,6 +220,8 @@ pub(crate) struct Panel {
     pub top: usize,
     pub has_focus: bool,
     pub is_zoomed: bool,
+    /// The function that the cursor last crossed over from.
+    pub partner: GlobalId,
     /// The page, line and value that the items are about.
     about: Option<(Rc<Page>, usize, Value)>,
     is_outdated: bool,
@@ -235,6 +239,7 @@ impl Panel {
             top: 0,
             has_focus,
             is_zoomed: false,
+            partner: GlobalId::NONE,
             about: None,
             is_outdated: true,
         }
@@ -245,7 +250,7 @@ impl Panel {
     }
 
     pub fn refresh(&mut self, timeline: &Timeline, reader: &Reader, results: &Rc<Vec<Item>>) {
-        let sight = Sight { timeline, cursor: reader.cursor(), page: &reader.page };
+        let sight = Sight { timeline, cursor: reader.cursor(), page: &reader.page, partner: self.partner };
         let Cursor { page, line, value, .. } = sight.cursor.clone();
         let is_same = self.about.as_ref().is_some_and(|about| match self.lens {
             Lens::Stages => about.0.number == reader.page.number,

@@ -120,6 +120,7 @@ fn chain(sight: &Sight<'_>, page: &Rc<Page>, fact: Text, links: &[Link], sheet: 
         let (own, place) = (page.clone(), site.as_ref().and_then(|(value, holder)| holder.place(*value)));
         let place = place.or_else(|| page.place(step.on?.0.anchor_scope()?.into()));
         sheet.lazy(place, 3, move || {
+            let called = site.as_ref().and_then(|(value, holder)| holder.body()?.0.direct_callee(value.as_inst()?));
             let is_obvious = step.reason == Reason::Calls && site.is_some();
             let text = match site.map(|(value, holder)| lead.clone().and(' ').join(&brief(&holder, value))) {
                 Some(text) if is_obvious => text,
@@ -127,6 +128,10 @@ fn chain(sight: &Sight<'_>, page: &Rc<Page>, fact: Text, links: &[Link], sheet: 
                 None => lead.and(' ').and(step.reason.text()),
             };
             match step.on.filter(|(on, _)| !(is_obvious && on.is_function_scope())) {
+                Some((on, _)) if called.is_some() && on.anchor_scope() == called => match on.attr_index() {
+                    Some(AttrPosition::Param(number)) => text.aside(format_args!(" as argument {number}")),
+                    _ => text,
+                },
                 Some((on, kind)) => {
                     text.aside(format_args!(" ({} of ", kind.name())).join(&position_text(&own, on)).aside(')')
                 }

@@ -80,13 +80,34 @@ pub(super) fn write(sight: &Sight<'_>, sheet: &mut Sheet) {
             || record.live.iter().any(|root| root.relocated == Some(inst) || root.unwound == Some(inst))
     };
     if let Some(number) = records.safepoints.iter().position(has) {
-        explain(&page, records, number, page.number != here.number, sheet);
+        let chosen = here.origin(sight.cursor.value).and_then(|origin| page.local(origin));
+        explain(
+            &page,
+            records,
+            number,
+            chosen.map(|chosen| original(records, chosen)),
+            page.number != here.number,
+            sheet,
+        );
     } else if let Some((_, exemption)) = records.exempt.iter().find(|exempt| exempt.0 == inst) {
         sheet.line(Text::new(Class::Heading, "Not a safepoint: ").and(exemption.reason()));
     }
 }
 
-fn explain(page: &Rc<Page>, records: &Records, number: usize, is_elsewhere: bool, sheet: &mut Sheet) {
+/// The pointer that `value` stands in for, or else itself.
+fn original(records: &Records, value: Value) -> Value {
+    records.copies.iter().find(|copy| Value::from(copy.inst) == value).map_or(value, |copy| copy.original)
+}
+
+/// The `chosen` pointer comes first.
+fn explain(
+    page: &Rc<Page>,
+    records: &Records,
+    number: usize,
+    chosen: Option<Value>,
+    is_elsewhere: bool,
+    sheet: &mut Sheet,
+) {
     let record = &records.safepoints[number];
     let called = page.body().and_then(|(view, _)| callee(&view, record.tokens.statepoint));
     let title = Text::new(Class::Heading, "Safepoint ")
@@ -94,7 +115,9 @@ fn explain(page: &Rc<Page>, records: &Records, number: usize, is_elsewhere: bool
     let stage = if is_elsewhere { format!(" in {}", page.stage.name) } else { String::new() };
     let title = title.aside(format_args!("relocates {}{stage}", counted(record.live.len(), "pointer")));
     sheet.link(title, page.place(record.tokens.statepoint.into()).filter(|_| is_elsewhere));
-    for &root in record.live.iter().take(MAX_LISTED) {
+    let mut roots = record.live.clone();
+    roots.sort_by_key(|root| Some(root.value) != chosen);
+    for root in roots.into_iter().take(MAX_LISTED) {
         let own = page.clone();
         sheet.lazy(page.place(root.value), 2, move || {
             let text = Text::plain(' ').join(&own.name(root.value));
@@ -158,8 +181,7 @@ fn why_live(page: &Page, next: &NextUse) -> Text {
 pub(super) fn write_copies(sight: &Sight<'_>, origin: Origin, sheet: &mut Sheet) {
     let Some(page) = rewritten(sight) else { return };
     let (Some(value), Some(records)) = (page.local(origin), records(&page)) else { return };
-    let original =
-        records.copies.iter().find(|copy| Value::from(copy.inst) == value).map_or(value, |copy| copy.original);
+    let original = original(records, value);
     let copies: Vec<_> = records.copies.iter().filter(|copy| copy.original == original).collect();
     if copies.is_empty() {
         return;

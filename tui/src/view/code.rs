@@ -129,7 +129,12 @@ pub fn draw(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect) {
                 && last.replace(at) != Some(at)
                 && let Some(line) = sources.line(cell.page.tables(), at)
             {
-                canvas.text(room, &Text::faint(format_args!("{:>3}  {line}", at.line)));
+                let is_home = cell
+                    .page
+                    .source_line(0)
+                    .is_none_or(|home| home.path(cell.page.tables()) == at.path(cell.page.tables()));
+                let label = if is_home { at.line.to_string() } else { at.label(cell.page.tables()) };
+                canvas.text(room, &Text::faint(format_args!("{label:>3}  {line}")));
             }
         }
     }

@@ -30,7 +30,8 @@ fn why_a_function_is_not_nounwind() {
 fn where_an_inlined_instruction_came_from() {
     let mut session = Session::demo();
     session.resize(160, 40).play("] /sdiv Enter m").shows("inlined from @discounted").shows("source discounted");
-    session.play("o").shows("─ discounted").is_on("%div = sdiv").shows("inlined into @total").shows("copy ");
+    session.play("o").shows("─ discounted").is_on("%div = sdiv").shows("inlined into @total").shows("copy checkout");
+    session.play("o").shows("source discounted").is_on("%div = sdiv");
     session.play("f checkout Enter /@total Enter").shows("not inlined, since the call or the callee is noinline");
 }
 
