@@ -57,7 +57,10 @@ pub(super) fn write(sight: &Sight<'_>, origin: Origin, sheet: &mut Sheet) {
             }
             continue;
         };
-        let (slot_origin, name) = (before.origin(slot), before.name(slot));
+        // An unnamed slot has another number in each stage.
+        let (slot_origin, here) = (before.origin(slot), &sight.cursor.page);
+        let name =
+            slot_origin.and_then(|slot| here.local(slot)).map_or_else(|| before.name(slot), |slot| here.name(slot));
         if let Some(kept) = notes().filter_map(SlotKept::decode).find(|kept| Some(kept.slot) == slot_origin) {
             sheet.line(
                 name.then(Class::Bad, " was not promoted").and(format_args!(" because {}", kept.reason.explanation())),

@@ -43,6 +43,16 @@ fn why_a_slot_was_not_promoted() {
 }
 
 #[test]
+fn an_unnamed_slot_goes_by_its_number_in_view() {
+    let source = "declare void @g(ptr)\ndefine void @f() {\n %1 = alloca i8\n %2 = alloca i8\n call void @g(ptr %2)\n ret void\n}";
+    Session::open(stages(source, "mem2reg"), 1)
+        .play("m x")
+        .shows("%1 was not promoted")
+        .play("[")
+        .shows("%2 was not promoted");
+}
+
+#[test]
 fn a_pointer_leads_to_its_relocations() {
     Session::demo().resize(160, 40).play("/%book.addr.0 Enter m").shows("after safepoints").shows("gc.relocate");
 }
