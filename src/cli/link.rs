@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Outcome {
 
     // Each batch is linked while the next is read, and only those two are in memory.
     let (mut linker, mut ready) = (Linker::default(), Vec::new());
-    for batch in files.chunks(2 * rayon::current_num_threads()).chain([&[][..]]) {
+    for batch in files.chunks(rayon::current_num_threads()).chain([&[][..]]) {
         let read_batch =
             || batch.par_iter().map(|&(path, options)| (read(path, !args.disable_verify), options)).collect();
         let link_ready = || {

@@ -1,6 +1,7 @@
 //! The command line: a file for each command, with its `Args` and its `run`.
 
 mod explore;
+mod extract;
 mod failure;
 mod flags;
 mod job;
@@ -45,6 +46,7 @@ subcommands!(Command {
     Snapshot => snapshot,
     Show => show,
     Link => link,
+    Extract => extract,
 });
 
 /// Reads, checks, transforms and explains LLVM IR. Without a command, opens the explorer

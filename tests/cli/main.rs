@@ -1,6 +1,7 @@
 //! The command line, run as users run it.
 
 mod errors;
+mod link;
 mod opt;
 #[cfg(unix)]
 mod output;

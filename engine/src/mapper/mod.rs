@@ -19,8 +19,6 @@ mod symbols;
 mod tests;
 mod work;
 
-use std::collections::VecDeque;
-
 pub use body::{MappedInst, Unmapped};
 pub use map::ValueMap;
 pub use module::Copied;
@@ -97,7 +95,7 @@ pub struct Mapper<'a> {
     types: Option<&'a mut dyn TypeRemapper>,
     /// A bit for each tag whose words always map to themselves.
     fixed_tags: u16,
-    work: VecDeque<(Work, ContextId)>,
+    work: Vec<(Work, ContextId)>,
     /// Distinct nodes of the target whose operands are still the source's.
     unfilled: Vec<(NodeId, ContextId)>,
     search: nodes::Search,
@@ -128,7 +126,7 @@ impl<'a> Mapper<'a> {
             current: ContextId::MAIN,
             types: None,
             fixed_tags: TYPED_TAGS | tag_bits(&[Tag::Int, Tag::Str, Tag::Comdat, Tag::Expr]),
-            work: VecDeque::new(),
+            work: Vec::new(),
             unfilled: Vec::new(),
             search: nodes::Search::default(),
             copied: Copied::default(),

@@ -1,5 +1,7 @@
 //! Moving bodies between chunks.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use crate::ir::*;
@@ -48,9 +50,10 @@ impl ChunkBuf {
 }
 
 /// Where a new chunk's functions come from.
+#[expect(clippy::large_enum_variant, reason = "there is one for each chunk")]
 enum Plan {
-    Keep(ChunkId),
-    Gather(Vec<Body>),
+    Keep(Lazy<Chunk>),
+    Gather(Vec<(Arc<Lazy<Chunk>>, FuncId)>),
 }
 
 impl Module {
@@ -60,21 +63,24 @@ impl Module {
         let bodies: Vec<Body> = self.globals().filter_map(|(_, global)| global.body).collect();
         let plans = self.plan_chunks(&bodies);
         let build = |buffer: &mut ChunkBuf, plan: Plan| match plan {
-            Plan::Keep(chunk) => self.chunks[chunk.index()].clone(),
+            Plan::Keep(chunk) => chunk,
             Plan::Gather(bodies) => {
                 buffer.clear();
-                for body in bodies {
-                    buffer.append_body(&self.view(body.chunk).columns, body.func);
+                for (chunk, func) in bodies {
+                    buffer.append_body(&chunk.get().columns(), func);
                 }
                 Lazy::from(buffer.freeze())
             }
         };
+        // Now only the plans hold the old chunks, so each is freed once its last body has moved.
+        self.chunks.clear();
         self.chunks = plans.into_par_iter().map_init(ChunkBuf::default, build).collect();
         self.locate_bodies();
     }
 
     fn plan_chunks(&self, mut bodies: &[Body]) -> Vec<Plan> {
         let (mut plans, mut gathered, mut size) = (Vec::new(), Vec::new(), 0);
+        let shared: Vec<Arc<Lazy<Chunk>>> = self.chunks.iter().cloned().map(Arc::new).collect();
         while let Some(&body) = bodies.first() {
             let columns = self.view(body.chunk).columns;
             let count = columns.funcs.len();
@@ -85,7 +91,7 @@ impl Module {
             };
             let keeps = fits && bodies.get(..count).is_some_and(|run| run.iter().enumerate().all(in_place));
             if !keeps {
-                gathered.push(body);
+                gathered.push((Arc::clone(&shared[body.chunk.index()]), body.func));
                 size += columns.inst_rows(body.func).len();
             }
             bodies = &bodies[if keeps { count } else { 1 }..];
@@ -93,7 +99,7 @@ impl Module {
                 plans.push(Plan::Gather(std::mem::take(&mut gathered)));
                 size = 0;
             }
-            plans.extend(keeps.then_some(Plan::Keep(body.chunk)));
+            plans.extend(keeps.then(|| Plan::Keep(self.chunks[body.chunk.index()].clone())));
         }
         plans
     }

@@ -118,10 +118,10 @@ impl<'a> Mapper<'a> {
     /// If the mapper has no such context.
     pub fn schedule(&mut self, work: Work, context: ContextId) {
         assert!(context.0 < self.contexts.len(), "work is scheduled in a context that the mapper was given");
-        self.work.push_back((work, context));
+        self.work.push((work, context));
     }
 
-    /// Runs all scheduled work, and all that it schedules.
+    /// Runs all scheduled work, latest first, and all that it schedules.
     #[inline]
     pub fn flush(&mut self) {
         if !(self.unfilled.is_empty() && self.work.is_empty()) {
@@ -134,7 +134,7 @@ impl<'a> Mapper<'a> {
             if let Some((node, context)) = self.unfilled.pop() {
                 self.current = context;
                 self.fill(node);
-            } else if let Some((work, context)) = self.work.pop_front() {
+            } else if let Some((work, context)) = self.work.pop() {
                 self.current = context;
                 self.run(work);
             } else {

@@ -6,16 +6,7 @@ use super::context::Context;
 use super::fault::Check;
 use crate::ir::{NamedMetadata, StrId, Value, ValueKind};
 use crate::tables::GlobalKind;
-
-/// How the linker merges a module flag.
-mod behaviour {
-    pub const ERROR: u64 = 1;
-    pub const REQUIRE: u64 = 3;
-    pub const APPEND: u64 = 5;
-    pub const APPEND_UNIQUE: u64 = 6;
-    pub const MAX: u64 = 7;
-    pub const MIN: u64 = 8;
-}
+use crate::vocab::behaviour;
 
 impl Context<'_> {
     pub(super) fn check_named_metadata(&self, named: &NamedMetadata) -> Check {

@@ -1,6 +1,7 @@
 //! Each vocabulary of the IR, described once for the readers, the writers, the verifier and the explorer.
 
 mod attribute;
+pub mod behaviour;
 mod call_conv;
 pub mod dwarf;
 mod intrinsic;

@@ -4,6 +4,7 @@ mod changes;
 mod ir;
 mod labels;
 mod live;
+mod mappings;
 mod positions;
 mod query;
 mod safepoints;
@@ -17,6 +18,7 @@ subcommands!(Topic {
     Uses => uses,
     Live => live,
     Safepoints => safepoints,
+    Mappings => mappings,
     Changes => changes,
     Positions => positions,
     Stats => stats,

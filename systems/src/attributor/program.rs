@@ -217,9 +217,5 @@ fn opacity(tables: &Tables, global: &Global, interposable: bool) -> Option<Reaso
 
 /// Whether the module has this flag with a value other than zero.
 pub fn has_module_flag(module: &Module, name: &str) -> bool {
-    let tables = &module.tables;
-    module.named_metadata("llvm.module.flags").iter().filter_map(|&flag| tables.as_node(flag)).any(|flag| {
-        matches!(*flag.elements(), [_, key, value]
-            if key.as_str().is_some_and(|key| tables.str(key) == name.as_bytes()) && !tables.is_zero(value))
-    })
+    module.module_flag(name).is_some_and(|value| !module.tables.is_zero(value))
 }

@@ -106,6 +106,6 @@ pub(super) fn keep_contents(result: &mut Module, symbols: &mut Symbols, variable
     let variable = result.tables.global(variable);
     if !variable.is_declaration() {
         let copy = result.tables.declare_global(&anonymous(variable));
-        symbols.place(copy, 0);
+        symbols.place(copy);
     }
 }

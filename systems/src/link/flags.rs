@@ -1,18 +1,10 @@
 //! Merging `!llvm.module.flags`, each as its behaviour says.
 
 use ahash::{AHashMap, AHashSet};
+use ecsir_engine::behaviour::*;
 use ecsir_engine::*;
 
 use super::{LinkError, Symbols};
-
-const ERROR: u64 = 1;
-const WARNING: u64 = 2;
-const REQUIRE: u64 = 3;
-const OVERRIDE: u64 = 4;
-const APPEND: u64 = 5;
-const APPEND_UNIQUE: u64 = 6;
-const MAX: u64 = 7;
-const MIN: u64 = 8;
 
 struct Flag {
     behaviour: u64,

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use ecsir_engine::mapper::{ContextId, Demand, Materializer, Work};
+use ecsir_engine::mapper::{ContextId, Demand, Materializer, ValueMap, Work};
 use ecsir_engine::store::Tag;
 use ecsir_engine::*;
 
@@ -91,7 +91,15 @@ impl<'a> Import<'a> {
         self.is_closed = true;
     }
 
-    pub fn finish(self) -> Result<Outcome, LinkError> {
+    /// Functions stay in the order that they were reached, but variables take the input's, which decides their layout.
+    pub fn finish(self, map: &ValueMap) -> Result<Outcome, LinkError> {
+        for &id in self.source.order.get().iter() {
+            let Entry { global, existing, .. } = self.plan.entries[id.index()];
+            let is_laid_out = global.kind == GlobalKind::Variable && global.linkage != Linkage::Appending;
+            if let Some(variable) = map.get(id).and_then(Value::as_global).or(existing).filter(|_| is_laid_out) {
+                self.symbols.move_to_end(variable);
+            }
+        }
         self.error.map_or(Ok(self.outcome), Err)
     }
 
@@ -149,7 +157,7 @@ impl<'a> Import<'a> {
             self.define(id, prototype.localized(Linkage::Internal), None, demand)
         } else {
             let declaration = prototype.declaration(demand.target());
-            let copy = self.declare(id, declaration, None, demand.target());
+            let copy = self.declare(declaration, None, demand.target());
             if global.is_declaration() {
                 demand.schedule_contents(id, copy, ContextId::MAIN);
             }
@@ -179,7 +187,7 @@ impl<'a> Import<'a> {
     ) -> GlobalId {
         let global = self.plan.entries[id.index()].global;
         let comdat = demand.map_comdat(global.comdat);
-        let copy = self.declare(id, Global { comdat, ..prototype }, replaces, demand.target());
+        let copy = self.declare(Global { comdat, ..prototype }, replaces, demand.target());
         let is_indirect = matches!(global.kind, GlobalKind::Alias | GlobalKind::IFunc);
         let group = if is_indirect {
             self.source.tables.comdat_of(id).map(|group| demand.map_comdat(group))
@@ -200,13 +208,7 @@ impl<'a> Import<'a> {
     }
 
     /// Puts `prototype` in the result, under the id of the symbol that it replaces if it can.
-    fn declare(
-        &mut self,
-        id: GlobalId,
-        mut prototype: Global,
-        replaces: Option<GlobalId>,
-        tables: &mut Tables,
-    ) -> GlobalId {
+    fn declare(&mut self, mut prototype: Global, replaces: Option<GlobalId>, tables: &mut Tables) -> GlobalId {
         let copy = match replaces {
             Some(earlier) if tables.global(earlier).ptr_ty == prototype.ptr_ty => {
                 tables.update_global(earlier, |global| *global = prototype);
@@ -233,7 +235,7 @@ impl<'a> Import<'a> {
                 tables.declare_global(&prototype)
             }
         };
-        self.symbols.place(copy, self.plan.entries[id.index()].position);
+        self.symbols.place(copy);
         copy
     }
 
@@ -242,7 +244,7 @@ impl<'a> Import<'a> {
         let (Entry { global, existing, .. }, prototype) = (self.plan.entries[id.index()], self.prototype(id, demand));
         let earlier = existing.map(|existing| (existing, demand.target().global(existing)));
         let (variable, element) = match earlier.filter(|(_, earlier)| !earlier.is_declaration()) {
-            None => (self.declare(id, prototype, existing, demand.target()), None),
+            None => (self.declare(prototype, existing, demand.target()), None),
             Some((variable, earlier)) => {
                 if let Some(problem) = appending::mismatch(&earlier, &prototype) {
                     self.error.get_or_insert(self.symbols.symbol_conflict(demand.target(), variable, problem));

@@ -63,8 +63,9 @@ pub struct Linker {
 #[derive(Default)]
 struct Symbols {
     files: Vec<String>,
-    /// By global: the input that it is from, and its place in that input.
-    places: Vec<(u32, u32)>,
+    /// By global: the input that it is from, and its rank in the result's order.
+    places: Vec<(u32, u64)>,
+    last_rank: u64,
     /// Every global that ever named each comdat, and the input that the comdat is from.
     comdats: AHashMap<ComdatId, (u32, Vec<GlobalId>)>,
     /// Globals whose successor lies in another address space.
@@ -89,11 +90,18 @@ impl Symbols {
         self.conflict("the symbol", tables.global_name(id), self.places[id.index()].0, problem)
     }
 
-    fn place(&mut self, id: GlobalId, position: u32) {
+    /// Records that `id` is from the current input, and moves it to the end.
+    fn place(&mut self, id: GlobalId) {
         if self.places.len() <= id.index() {
             self.places.resize(id.index() + 1, (0, 0));
         }
-        self.places[id.index()] = (self.current_file(), position);
+        self.places[id.index()].0 = self.current_file();
+        self.move_to_end(id);
+    }
+
+    fn move_to_end(&mut self, id: GlobalId) {
+        self.last_rank += 1;
+        self.places[id.index()].1 = self.last_rank;
     }
 }
 
@@ -141,7 +149,7 @@ impl Linker {
         let copied = mapper.finish()?;
         self.module.adopt(copied);
 
-        let outcome = import.into_inner().finish()?;
+        let outcome = import.into_inner().finish(&self.map)?;
         for variable in outcome.appending {
             self.appended.collect(&mut self.module.tables, &self.symbols, variable)?;
         }
@@ -169,7 +177,7 @@ impl Linker {
         appended.finish(&mut module.tables);
         let mut order: Vec<GlobalId> = (0..symbols.places.len()).map(GlobalId::new).collect();
         order.retain(|&id| module.tables.global(id).kind != GlobalKind::Absent);
-        order.sort_by_key(|id| symbols.places[id.index()]);
+        order.sort_by_key(|id| symbols.places[id.index()].1);
         module.set_order(order);
         module.split_chunks();
 

@@ -12,7 +12,6 @@ use super::{LinkError, Options, Symbols};
 pub(super) struct Entry {
     /// Its record, with the properties that it shares with `existing` already merged.
     pub global: Global,
-    pub position: u32,
     /// The visible symbol of the same name in the result so far.
     pub existing: Option<GlobalId>,
     /// `existing` is defined for good: it is neither a declaration nor `available_externally`.
@@ -46,7 +45,7 @@ pub(super) fn resolve(
         .filter_map(|(id, _)| source.tables.base_object(id))
         .collect();
 
-    for (position, (id, mut global)) in source.globals().enumerate() {
+    for (id, mut global) in source.globals() {
         let comdat = source.tables.comdat_of(id);
         let winner = comdat.map(|comdat| winners[&comdat]);
         if winner == Some(Winner::Earlier) && global.linkage == Linkage::Private && !aliased.contains(&id) {
@@ -54,7 +53,7 @@ pub(super) fn resolve(
             (global.linkage, global.comdat) = (Linkage::AvailableExternally, ComdatId::NONE);
         }
         let existing = counterpart(result, source, &global);
-        let mut entry = Entry { global, position: position as u32, existing, ..Entry::default() };
+        let mut entry = Entry { global, existing, ..Entry::default() };
         let earlier = existing.map(|existing| result.tables.global(existing));
         entry.is_settled = earlier.is_some_and(|earlier| !is_open(&earlier));
 
@@ -86,6 +85,10 @@ pub(super) fn resolve(
         }
         plan.entries[id.index()] = entry;
     }
+    plan.roots.sort_by_key(|root| {
+        let kind = plan.entries[root.index()].global.kind;
+        (kind != GlobalKind::Variable, kind != GlobalKind::Function, kind)
+    });
     Ok(plan)
 }
 

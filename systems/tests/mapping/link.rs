@@ -122,6 +122,13 @@ fn structs_keep_their_names_and_merge_only_with_equal_or_missing_bodies() {
 }
 
 #[test]
+fn functions_come_in_the_order_reached_and_variables_in_their_inputs() {
+    let text = linked(&["@early = internal global i8 0\n@table = global [2 x ptr] [ptr @second, ptr @early]
+        define void @first() {\n ret void\n}\ndefine void @second() {\n ret void\n}"]);
+    check(&text, &["@early =", "@table =", "define void @second", "define void @first"], &[]);
+}
+
+#[test]
 fn an_empty_string_in_metadata_is_not_null() {
     check(&linked(&["!named = !{!0}\n!0 = !{!\"\", null}"]), &["!{!\"\", null}"], &[]);
 }
