@@ -24,6 +24,9 @@ const MINSIZE_THRESHOLD: i32 = 5;
 /// Inlining the only call of a local function copies nothing, since the function goes.
 const ONLY_CALL_BONUS: i32 = 15_000;
 const COLD_CONVENTION_PENALTY: i32 = 2000;
+/// How many instructions a callee may have before even the free ones cost. Without this, code made of free
+/// instructions could double at every level of calls.
+const FREE_BULK: u32 = 400;
 const COMPARED_CASES: usize = 3;
 /// The bytes of stack that a recursive caller may gain from one callee.
 const RECURSIVE_FRAME_BYTES: u64 = 1024;
@@ -89,6 +92,7 @@ pub(super) fn price(
         straight_line_bonus: if is_thrifty { 0 } else { base / 2 },
         slot_savings: smallvec::smallvec![Some(0); survey.args.len()],
         frame_bytes: 0,
+        bulk: 0,
         has_returned: false,
     };
     if circumstances.is_only_call && !circumstances.is_cold {
@@ -115,6 +119,7 @@ struct Meter<'a> {
     /// the callee uses the slot in a way that keeps it in memory.
     slot_savings: SmallVec<[Option<i32>; 8]>,
     frame_bytes: u64,
+    bulk: u32,
     has_returned: bool,
 }
 
@@ -125,6 +130,8 @@ impl Meter<'_> {
         if fact(inst.into()) != Fact::Unknown {
             return Ok(());
         }
+        self.bulk += 1;
+        self.cost += i32::from(self.bulk > FREE_BULK && !self.circumstances.is_only_call);
         let is_plain = || !view.op(inst).flags().contains(Flags::VOLATILE) && view.atomic(inst).is_none();
         let is_decided = survey.only_successor(view.parent(inst)).is_some();
         let cost = match (view.opcode(inst), operands) {

@@ -230,6 +230,16 @@ fn cycles_of_forced_calls_end() {
 }
 
 #[test]
+fn free_instructions_do_not_double_at_every_level() {
+    let level = |number: usize| {
+        let call = format!("call void @f{}()", number - 1);
+        format!("define void @f{number}() {{\n %slot = alloca i8\n {call}\n {call}\n ret void\n}}\n")
+    };
+    let source = "define void @f0() {\n ret void\n}\n".to_owned() + &(1..30).map(level).collect::<String>();
+    assert!(run(&source, Mode::DEFAULT_COST).0.inst_count() < 50_000);
+}
+
+#[test]
 fn a_mapping_leads_from_source_to_copy_and_back() {
     let source = format!("{PICK}\ndefine i32 @caller(i32 %n) {{\n %r = call i32 @pick(i32 0, i32 %n)\n ret i32 %r\n}}");
     let named = |module: &Module, function: &str, name: &str| -> Origin {
@@ -249,13 +259,13 @@ fn a_mapping_leads_from_source_to_copy_and_back() {
 fn the_result_is_the_same_for_any_number_of_threads() {
     let mut random = fastrand::Rng::with_seed(3);
     let function = |number: usize| {
-        let [first, second] = [(); 2].map(|()| random.usize(..120));
+        let [first, second] = [(); 2].map(|()| random.usize(..=number / 8));
         format!(
             "define i32 @f{number}(i32 %x) {{\n %slot = alloca i32\n %c = icmp eq i32 %x, {number}\n br i1 %c, label %yes, label %no
              yes:\n %a = call i32 @f{first}(i32 {second})\n ret i32 %a\nno:\n %b = call i32 @f{second}(i32 %x)\n ret i32 %b\n}}\n"
         )
     };
-    let source: String = (0..120).map(function).collect();
+    let source: String = (0..400).map(function).collect();
     let with = |threads: usize| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| printed(&run(&source, Mode::DEFAULT_COST).0))

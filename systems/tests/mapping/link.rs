@@ -70,7 +70,7 @@ fn comdats_are_chosen_whole() {
     };
     check(
         &linked(&[&group("any", "i8", "first"), &group("any", "i32", "second")]),
-        &["global i8 1", "@first"],
+        &["@first", "global i8 1"],
         &["@second"],
     );
     check(
@@ -165,7 +165,7 @@ fn options_narrow_hide_or_override() {
     let program = "@wanted = external global ptr\n@main = global ptr @wanted\n@held = global i8 1";
     let library = "@wanted = global ptr @helper\n@helper = global i8 0\n@extra = global i8 0\n@held = global i8 2";
     let text = link(&[program, library], Options { only_needed: true, internalize: true, overrides: false }).unwrap();
-    check(&text, &["@held = global i8 1", "@wanted = internal global", "@helper = internal global"], &["@extra"]);
+    check(&text, &["@wanted = internal global", "@helper = internal global", "@held = global i8 1"], &["@extra"]);
     let text = link(&[program, library], Options { overrides: true, ..Options::default() }).unwrap();
     check(&text, &["@extra", "@held = global i8 2"], &[]);
 }
