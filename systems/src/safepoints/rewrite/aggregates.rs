@@ -133,14 +133,18 @@ impl Splitter<'_, '_> {
         Ok(layout.iter().map(part_of_constant).collect())
     }
 
+    fn name_part(&mut self, inst: InstId, whole: Value, part: &Part) {
+        let suffix: String = part.path.iter().map(|index| format!(".{index}")).collect();
+        let name = self.editor.suffixed_name(whole, &suffix);
+        self.editor.set_name(inst, name);
+    }
+
     fn extract_all(&mut self, whole: Value, mut place: Place) -> Result<(), Failure> {
         if self.is_split(whole) {
             let mut parts = Vec::new();
             for part in self.layout(whole)?.iter() {
                 let inst = self.make_member(place, part.ty, &[whole], &part.path);
-                let suffix: String = part.path.iter().map(|index| format!(".{index}")).collect();
-                let name = self.editor.suffixed_name(whole, &suffix);
-                self.editor.set_name(inst, name);
+                self.name_part(inst, whole, part);
                 parts.push(inst.into());
                 place = Place::After(inst);
             }
@@ -178,7 +182,11 @@ impl Splitter<'_, '_> {
         };
         match opcode {
             Opcode::Phi => {
-                parts.extend(layout.iter().map(|part| Value::from(self.make(here, NewInst::phi(part.ty, [])))));
+                for part in layout.iter() {
+                    let phi = self.make(here, NewInst::phi(part.ty, []));
+                    self.name_part(phi, whole, part);
+                    parts.push(phi.into());
+                }
                 self.phis.push(inst);
             }
             Opcode::Select => {
