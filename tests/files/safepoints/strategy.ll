@@ -1,8 +1,8 @@
-; passes: rewrite-statepoints-for-gc<gc-strategy=mine=10,11>,verify<safepoint-ir;gc-strategy=mine=10,11>
-; A strategy of the user's own, with two managed address spaces.
+; passes: rewrite-statepoints-for-gc<gc-strategy=erlang=10,11>,verify<safepoint-ir;gc-strategy=erlang=10,11>
+; A strategy that is not known by default, with two managed address spaces.
 declare void @collect()
 
-define i8 @f(ptr addrspace(10) %object, ptr addrspace(1) %unmanaged) gc "mine" {
+define i8 @f(ptr addrspace(10) %object, ptr addrspace(1) %unmanaged) gc "erlang" {
   %tracked = addrspacecast ptr addrspace(10) %object to ptr addrspace(11)
   %field = getelementptr i8, ptr addrspace(11) %tracked, i64 8
   call void @collect()
