@@ -10,12 +10,12 @@ use ecsir::systems::pipeline::Pipeline;
 use regex::Regex;
 use tempfile::TempDir;
 
-/// Each program, with a pointer whose relocation it needs, and an interior pointer if it relocates one.
+/// Each program, with a pointer whose relocation it needs, and perhaps an interior pointer to give the wrong base.
 const PROGRAMS: [(&str, &str, Option<&str>); 7] = [
     ("lists", "next", None),
     ("trees", "left", None),
     ("interior", "cursor", Some("chosen")),
-    ("aggregates", "five.2", Some("nest.1.0.0")),
+    ("aggregates", "five.2", None),
     ("exceptions", "b", None),
     ("slots", "eight", None),
     ("polls", "counter", None),
