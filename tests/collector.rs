@@ -16,7 +16,7 @@ const PROGRAMS: [(&str, &str, Option<&str>); 7] = [
     ("trees", "left", None),
     ("interior", "cursor", Some("chosen")),
     ("aggregates", "five.2", None),
-    ("exceptions", "b", None),
+    ("exceptions", "a", None),
     ("slots", "eight", None),
     ("polls", "counter", None),
 ];
