@@ -174,7 +174,7 @@ pub(crate) struct Globals<F> {
 impl<F: Fn(GlobalId) -> bool> Globals<F> {
     /// An alias or ifunc can be defined only along with what it stands for.
     pub fn is_defined(&self, tables: &Tables, id: GlobalId) -> bool {
-        (self.defines)(id) && tables.base_object(id).is_none_or(&self.defines)
+        with_targets(tables, id).into_iter().all(&self.defines)
     }
 }
 
@@ -198,4 +198,22 @@ impl<F: Fn(GlobalId) -> bool> Materializer for Globals<F> {
         }
         Some(copy.into())
     }
+}
+
+/// `id` and, if it is an alias or ifunc, every global on the way to what it stands for.
+pub(crate) fn with_targets(tables: &Tables, id: GlobalId) -> Vec<GlobalId> {
+    let (mut globals, mut seen, mut pending) = (Vec::new(), ahash::AHashSet::new(), vec![Value::from(id)]);
+    while let Some(value) = pending.pop() {
+        match value.kind() {
+            _ if !seen.insert(value) => {}
+            ValueKind::Global(id) => {
+                let Global { kind, init, .. } = tables.global(id);
+                globals.push(id);
+                pending.extend(matches!(kind, GlobalKind::Alias | GlobalKind::IFunc).then_some(init));
+            }
+            ValueKind::Const(id) => pending.extend(tables.const_operands(id)),
+            _ => {}
+        }
+    }
+    globals
 }

@@ -1,6 +1,6 @@
 //! Taking some globals out of a module, or leaving just those out.
 //!
-//! The two halves link back together: what was local becomes hidden, and what could be discarded becomes weak. Only
+//! So that the halves can refer to each other, what was local becomes hidden, and what could be discarded becomes weak. Only
 //! what the chosen globals reach is read, so a large snapshot stays mostly untouched.
 
 use ahash::{AHashMap, AHashSet};
@@ -8,7 +8,7 @@ use ecsir_engine::mapper::{Context, Demand, MapFlags, Mapper, Materializer, Unma
 use ecsir_engine::store::{Tag, Word};
 use ecsir_engine::*;
 
-use crate::clone::{Globals, complete};
+use crate::clone::{Globals, complete, with_targets};
 
 /// What to do with the chosen globals.
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,7 +69,7 @@ fn closure(source: &Module, chosen: &[GlobalId], options: Options) -> AHashSet<G
             continue;
         }
         if !options.delete {
-            pending.extend(source.tables.base_object(id));
+            pending.extend(with_targets(&source.tables, id));
         }
         if options.recursive
             && let Some((view, func)) = source.body(id)

@@ -43,6 +43,13 @@ fn an_alias_brings_its_target() {
 }
 
 #[test]
+fn a_chain_of_aliases_is_defined_whole_or_not_at_all() {
+    let source = format!("{CALLS}@third.name = alias ptr (), ptr @other.name");
+    check(&extracted(&source, "third.name", Options::default()), &["@other.name = alias", "@third.name = alias"], &[]);
+    check(&extracted(&source, "other.name", Options { delete: true, ..Options::default() }), &["@leaf"], &["= alias"]);
+}
+
+#[test]
 fn deleting_leaves_nothing_that_needs_the_body() {
     let text = extracted(CALLS, "leaf", Options { delete: true, ..Options::default() });
     check(&text, &["@label = global ptr inttoptr (i32 1 to ptr)", "declare hidden ptr @leaf()", "@top"], &["= alias"]);
