@@ -116,7 +116,11 @@ impl Slots {
             cfg.reverse_postorder().iter().filter(|_| !self.targets.is_empty()).flat_map(|&block| view.phis(block))
         {
             for address in view.operands(phi).iter().filter_map(|&operand| self.addresses.get(operand)) {
-                self.slots[self.targets[address as usize].0].escape.get_or_insert(phi);
+                let (slot, place) =
+                    (&mut self.slots[self.targets[address as usize].0], self.places[cfg.number(view.parent(phi))].0);
+                slot.escape.get_or_insert(phi);
+                let lent = Access { inst: phi, kind: AccessKind::Lent { reads: true }, bytes: Bytes::UNKNOWN, place };
+                slot.accesses.insert(slot.accesses.partition_point(|access| access.place < place), lent);
             }
         }
         self.slots.retain(|slot| slot.holds_managed);
@@ -152,7 +156,7 @@ impl Slots {
                     (AccessKind::Store(ty), size_of(ty), false)
                 }
                 (Opcode::ICmp, _) => continue,
-                (_, Some(call)) => call_access(view, inst, &call, position),
+                (_, Some(call)) => call_access(view, inst, &call, position, layout),
                 _ => (AccessKind::Lent { reads: true }, None, true),
             };
             if let AccessKind::Load(ty) | AccessKind::Store(ty) = kind {
@@ -189,7 +193,8 @@ impl Slots {
                     {
                         writes.push((access.bytes, access));
                     }
-                    AccessKind::Lent { .. } => writes.push((whole, access)),
+                    AccessKind::Lent { .. } if access.bytes == Bytes::UNKNOWN => writes.push((whole, access)),
+                    AccessKind::Lent { .. } => writes.push((access.bytes, access)),
                     _ => {}
                 }
             }
@@ -216,7 +221,13 @@ impl Slot {
 
 /// What `call` does with the slot whose address is its operand at `position`, to how many bytes, and whether it keeps
 /// the address.
-fn call_access(view: &View<'_>, inst: InstId, call: &Call<'_>, position: usize) -> (AccessKind, Option<u64>, bool) {
+fn call_access(
+    view: &View<'_>,
+    inst: InstId,
+    call: &Call<'_>,
+    position: usize,
+    layout: &DataLayout,
+) -> (AccessKind, Option<u64>, bool) {
     let tables = view.tables;
     let mut end = call.args.len();
     for (tag, inputs) in call.bundles() {
@@ -238,7 +249,14 @@ fn call_access(view: &View<'_>, inst: InstId, call: &Call<'_>, position: usize) 
     let has = |kind| sets.iter().any(|set| set.has(kind));
     let is_borrowed = sets.iter().any(|set| set.int(AttrKind::Captures) == Some(Captures::NONE.bits()));
     let reads = !has(AttrKind::SRet) && !has(AttrKind::WriteOnly);
-    (AccessKind::Lent { reads }, None, !is_borrowed && !has(AttrKind::SRet) && !has(AttrKind::ByVal))
+    let size = match view.intrinsic(inst) {
+        Some(Intrinsic::Memcpy | Intrinsic::Memmove) => tables.as_u64(call.args[2]),
+        _ => sets
+            .iter()
+            .find_map(|set| set.get(AttrKind::SRet))
+            .map(|result| layout.of(tables, result.ty()).store_size()),
+    };
+    (AccessKind::Lent { reads }, size, !is_borrowed && !has(AttrKind::SRet) && !has(AttrKind::ByVal))
 }
 
 /// How many bytes a cast or `getelementptr` adds to its pointer, if that is constant.
@@ -311,18 +329,23 @@ impl Search<'_> {
             }
             for access in group {
                 let (reads, replaces) = match access.kind {
-                    AccessKind::Load(ty) => {
-                        (access.bytes.overlaps(bytes) && self.managed.holds(self.view.tables, ty), false)
-                    }
+                    AccessKind::Load(ty) => (
+                        access.bytes.overlaps(bytes)
+                            && (access.bytes == bytes || self.managed.holds(self.view.tables, ty)),
+                        false,
+                    ),
                     AccessKind::Store(_) | AccessKind::Fill => (false, access.bytes.covers(bytes)),
                     AccessKind::Lifetime => (false, true),
                     AccessKind::Listed => (true, false),
-                    AccessKind::Lent { reads } => (reads, !reads),
+                    AccessKind::Lent { reads } => {
+                        (reads && access.bytes.overlaps(bytes), !reads && access.bytes.covers(bytes))
+                    }
                 };
                 if let Some(safepoint) = passed.filter(|_| reads) {
                     report(safepoint, access.inst);
                 }
-                if replaces {
+                // Whoever has the address may write it again at any time.
+                if replaces && (self.slot.escape.is_none() || access.kind == AccessKind::Lifetime) {
                     return false;
                 }
             }

@@ -114,8 +114,11 @@ impl Abi {
     }
 
     fn classify(self, tables: &Tables, layout: &DataLayout, ty: TypeId, conv: CallConv) -> Return {
-        if ty.index() < Tables::WELL_KNOWN_TYPES.len() || matches!(tables.ty(ty), Type::Ptr(_)) {
-            return Return::Registers;
+        match tables.ty(ty) {
+            Type::Void | Type::Ptr(_) | Type::Float(_) | Type::Int(..=128) => return Return::Registers,
+            // Where a long mask goes depends on the features of the processor.
+            Type::Vector { elem: TypeId::I1, len: 65.., .. } => return Return::Unsupported,
+            _ => {}
         }
         let Registers { general, float, x87, vector: [most, fewest] } = Registers::of(tables, layout, ty);
         let is_swift = matches!(conv.name(), Some("swiftcc" | "swifttailcc"));
