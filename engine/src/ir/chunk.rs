@@ -6,7 +6,8 @@ use rkyv::{Archive, Portable};
 use super::ids::*;
 use super::op::Op;
 use super::rows::*;
-use crate::store::{Column, Word};
+use crate::store::{Column, Tag, Word};
+use crate::tables::Renumbering;
 
 /// About how many instructions a chunk holds: enough to amortise loading it, few enough to stay in cache.
 pub const CHUNK_INSTS: usize = 4096;
@@ -130,15 +131,34 @@ impl Chunk {
     /// Passes every reference to the module's tables through `map`, which must leave other words as they are. A
     /// column in which nothing changes stays shared.
     pub fn map_references(&mut self, map: impl Fn(Word) -> Word + Copy) {
-        map_words(&mut self.funcs, map);
-        map_words(&mut self.args, map);
-        map_words(&mut self.blocks, map);
-        map_words(&mut self.uses, map);
-        map_words(&mut self.types, map);
-        map_words(&mut self.details, map);
-        map_words(&mut self.names, map);
-        map_words(&mut self.locs, map);
-        map_words(&mut self.attached, map);
+        self.map_tables(|_| true, map);
+    }
+
+    /// Gives the chunk the ids that its overlay's rows have after merging.
+    pub fn renumber(&mut self, renumbering: &Renumbering) {
+        self.map_tables(|tag| renumbering.moves(tag), |word| renumbering.map(word));
+    }
+
+    /// Skips each column that cannot refer to a table that `moves`.
+    fn map_tables(&mut self, moves: impl Fn(Tag) -> bool, map: impl Fn(Word) -> Word + Copy) {
+        macro_rules! map_columns {
+            ($($column:ident: $($tag:ident)|*,)*) => {
+                $(if $(moves(Tag::$tag))||* {
+                    map_words(&mut self.$column, map);
+                })*
+            };
+        }
+        map_columns! {
+            funcs: Global,
+            args: Type | Str,
+            blocks: Str,
+            uses: Const | Global | Node | Expr | Str,
+            types: Type,
+            details: Type | Extra,
+            names: Str,
+            locs: Node,
+            attached: Attach,
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Merging what a worker added to its overlay into the tables that it was cloned from.
 
+use std::hint::select_unpredictable;
+
 use super::{GlobalKind, Node, Record, Tables};
 use crate::ir::GlobalId;
 use crate::store::{Tag, Word};
@@ -26,7 +28,14 @@ impl Renumbering {
     pub fn map(&self, word: Word) -> Word {
         let run = &self.runs[word.tag() as usize];
         let offset = word.raw().wrapping_sub(run.first);
-        if offset < run.len { self.targets[(run.start + offset) as usize] } else { word }
+        // Numbers, locals and moved rows alternate at random, so choosing is faster than branching.
+        let place = select_unpredictable(offset < run.len, run.start.wrapping_add(offset), 0);
+        select_unpredictable(offset < run.len, self.targets.get(place as usize).copied().unwrap_or(word), word)
+    }
+
+    /// Whether the overlay had rows of its own in this table.
+    pub fn moves(&self, tag: Tag) -> bool {
+        self.runs[tag as usize].len > 0
     }
 
     #[inline]

@@ -79,7 +79,7 @@ impl Module {
         merged
             .par_iter_mut()
             .filter(|(_, (_, renumbering))| !renumbering.is_empty())
-            .for_each(|(_, (chunk, renumbering))| chunk.map_references(|word| renumbering.map(word)));
+            .for_each(|(_, (chunk, renumbering))| chunk.renumber(renumbering));
         let mut new_globals = Vec::new();
         for (id, (chunk, renumbering)) in merged {
             self.chunks[id.index()] = chunk.into();

@@ -137,8 +137,16 @@ impl Editor<'_> {
             }
         }
         self.use_lists.take();
-        for value in self.rows.get_mut().uses {
-            *value = replacements.step(*value).unwrap_or(*value);
+        let uses = self.rows.get_mut().uses;
+        if !replacements.of_others.is_empty() {
+            return uses.iter_mut().for_each(|value| *value = replacements.step(*value).unwrap_or(*value));
+        }
+        // Every other word looks at one last, empty entry, so that the sweep has no branch to mispredict.
+        let (last, first_inst) = (replacements.of_insts.len(), InstId::new(0).0.raw());
+        replacements.of_insts.push(Value::NONE);
+        for value in uses {
+            let new = replacements.of_insts[last.min(value.0.raw().wrapping_sub(first_inst) as usize)];
+            *value = std::hint::select_unpredictable(new.is_some(), new, *value);
         }
     }
 

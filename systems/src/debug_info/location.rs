@@ -11,9 +11,14 @@ type Chain = SmallVec<[NodeId; 8]>;
 /// A line and a column.
 type Position = [Value; 2];
 
+#[inline]
 fn location([line, column]: Position, scope: Value, inlined_at: Value) -> NodeBuilder {
-    let at = NodeBuilder::new(NodeKind::Location, false).with(Field::Line, line).with(Field::Column, column);
-    at.with(Field::Scope, scope).with(Field::InlinedAt, inlined_at)
+    let mut node = NodeBuilder::new(NodeKind::Location, false);
+    node.set(Field::Line, line);
+    node.set(Field::Column, column);
+    node.set(Field::Scope, scope);
+    node.set(Field::InlinedAt, inlined_at);
+    node
 }
 
 /// Line 0 in the scope of `loc`: where the compiler's own instructions are said to be.
@@ -43,6 +48,12 @@ fn position(tables: &Tables, node: NodeId) -> Position {
 pub fn merge(tables: &mut Tables, one: NodeId, other: NodeId) -> NodeId {
     if one == other || one.is_none() || other.is_none() {
         return if one == other { one } else { NodeId::NONE };
+    }
+    let inlined_at = tables.node(one).get(Field::InlinedAt);
+    if inlined_at == tables.node(other).get(Field::InlinedAt)
+        && let Some(frame) = merge_frames(tables, one, other, inlined_at)
+    {
+        return tables.intern_node(&frame);
     }
     let (ones, others) = (frames(tables, one), frames(tables, other));
     let instance = |loc: NodeId| (scopes(tables, loc).last(), tables.node(loc).get(Field::InlinedAt));

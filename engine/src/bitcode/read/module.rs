@@ -265,7 +265,7 @@ impl ModuleReader<'_> {
                 merged.push((renumbering, decoded.chunks));
             }
             chunks.par_extend(merged.into_par_iter().flat_map_iter(|(renumbering, mut chunks)| {
-                chunks.iter_mut().for_each(|chunk| chunk.map_references(|word| renumbering.map(word)));
+                chunks.iter_mut().for_each(|chunk| chunk.renumber(&renumbering));
                 chunks.into_iter().map(Into::into)
             }));
         }

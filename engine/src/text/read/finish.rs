@@ -33,7 +33,7 @@ impl Merger<'_> {
             .into_par_iter()
             .flat_map_iter(|(mut renumbering, mut chunks)| {
                 renumbering.retarget(|word| if word.tag() == Tag::Extra { extras[word.index()] } else { word });
-                chunks.iter_mut().for_each(|chunk| chunk.map_references(|word| renumbering.map(word)));
+                chunks.iter_mut().for_each(|chunk| chunk.renumber(&renumbering));
                 chunks
             })
             .collect();
