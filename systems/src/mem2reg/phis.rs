@@ -203,11 +203,13 @@ impl Promoter<'_, '_> {
         for index in (0..self.editor.operand_count(phi)).step_by(2) {
             let Some(value) = self.editor.operand(phi, index).some() else { break };
             let value = self.editor.resolve(value);
+            if value == phi.into() || common == Some(value) {
+                continue;
+            }
             match self.editor.tables().as_const(value) {
-                _ if value == phi.into() => {}
                 Some(Const::Poison) => poison = Some(value),
                 Some(Const::Undef) => undef = Some(value),
-                _ if common.is_some_and(|common| common != value) => return None,
+                _ if common.is_some() => return None,
                 _ => common = Some(value),
             }
         }

@@ -1,5 +1,6 @@
 //! Running function passes over every chunk, on a pool of Worlds.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -63,7 +64,7 @@ pub(super) fn run(
     };
     // The failure that is reported is that of the first chunk, so only later ones may be skipped.
     let first_failed = AtomicUsize::new(usize::MAX);
-    let run_chunk = |(row, chunk): (usize, &mut Lazy<Chunk>)| {
+    let run_chunk = |row: usize, chunk: &mut Lazy<Chunk>| {
         progress.step();
         if row > first_failed.load(Ordering::Relaxed) {
             return None;
@@ -76,10 +77,16 @@ pub(super) fn run(
         let result = worker.run(tables, header, std::mem::take(chunk), passes, first, progress);
         lock().push(worker);
         let result = result.inspect_err(|_| _ = first_failed.fetch_min(row, Ordering::Relaxed));
-        Some(result.map(|outcome| (ChunkId::new(row), outcome)))
+        Some((ChunkId::new(row), result))
     };
-    let results: Vec<_> = chunks.par_iter_mut().enumerate().filter_map(run_chunk).collect();
-    let outcomes = results.into_iter().collect::<Result<Vec<_>, _>>()?;
+    // Largest first, so that each World grows once and no thread is left alone with a long job at the end.
+    let mut queue: Vec<_> =
+        chunks.par_iter_mut().enumerate().map(|(row, chunk)| (chunk.get().ops.len(), row, chunk)).collect();
+    queue.sort_by_key(|&(len, ..)| Reverse(len));
+    let mut results: Vec<_> =
+        queue.into_iter().par_bridge().filter_map(|(_, row, chunk)| run_chunk(row, chunk)).collect();
+    results.sort_by_key(|&(id, _)| id);
+    let outcomes = results.into_iter().map(|(id, result)| Ok((id, result?))).collect::<Result<Vec<_>, Stopped>>()?;
 
     let mut reports = vec![Report::default(); passes.len()];
     for worker in std::mem::take(&mut *lock()) {
