@@ -149,3 +149,11 @@ fn damaged_text_never_panics() {
     }
     assert!(refused > 500);
 }
+
+#[test]
+fn a_shuffle_of_lane_zero_is_a_splat() {
+    let vector = "<vscale x 2 x i32>";
+    let lane_zero = format!("{vector} insertelement ({vector} poison, i32 7, i64 0)");
+    let body = format!("ret {vector} shufflevector ({lane_zero}, {vector} poison, {vector} zeroinitializer)");
+    assert!(reprint(&format!("define {vector} @f() {{ {body} }}")).unwrap().contains("splat (i32 7)"));
+}

@@ -67,6 +67,18 @@ impl Tables {
             Opcode::AddrSpaceCast => None,
             _ if opcode.is_cast() && self.is_zero(first) => Some(self.zero(ty)),
             Opcode::BitCast => self.fold_bitcast(ty, first),
+            // How bitcode spells a scalable splat: a number put in lane 0, and every lane taken from there.
+            Opcode::ShuffleVector if self.is_zero(*rest.last()?) => match self.as_const(first)? {
+                Const::Expr(ConstExpr { op, operands: &[_, lane, index], .. })
+                    if op.opcode() == Opcode::InsertElement
+                        && self.is_zero(index)
+                        && self.type_of(lane) == self.scalar_type(ty)
+                        && matches!(self.as_const(lane)?, Const::Int(_) | Const::Float(_)) =>
+                {
+                    Some(self.splat(ty, lane))
+                }
+                _ => None,
+            },
             Opcode::Trunc => self.signed(first).map(|value| self.big_int(ty, &value)),
             Opcode::GetElementPtr => {
                 let stays = |&index: &Value| self.is_zero(index) || self.as_const(index) == Some(Const::Undef);

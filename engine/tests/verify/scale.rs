@@ -17,6 +17,8 @@ fn nested_scopes(outermost: usize) -> String {
 {insts}  ret void
 }}
 !llvm.dbg.cu = !{{!1}}
+!llvm.module.flags = !{{!0}}
+!0 = !{{i32 2, !"Debug Info Version", i32 3}}
 !1 = distinct !DICompileUnit(language: DW_LANG_C, file: !2)
 !2 = !DIFile(filename: "a.c", directory: "/")
 !3 = distinct !DISubprogram(spFlags: DISPFlagDefinition, unit: !1)

@@ -41,7 +41,7 @@ fn rewrite(editor: &mut Editor<'_>, layout: &DataLayout, inst: InstId, record: I
     let (is_value, mut known) = (op.opcode() != Opcode::DbgDeclare, true);
     for number in 0..count {
         if locations[number] == inst.into() {
-            let arguments = operations(&expression).filter_map(|step| (step[0] == ARG).then(|| step[1] + 1)).max();
+            let arguments = operations(&expression).filter(|step| step[0] == ARG).map(|step| step[1] + 1).max();
             let Some(recipe) = Recipe::of(&view, layout, inst, arguments.unwrap_or(0)) else {
                 known = false;
                 break;

@@ -113,8 +113,5 @@ fn memory(encoded: u64) -> MemoryEffects {
         return effects;
     }
     // Before `errnomem`, its place held all other memory.
-    let known = [MemoryPlace::Arg, MemoryPlace::Inaccessible];
-    known.into_iter().fold(MemoryEffects::everywhere(effects.get(MemoryPlace::Errno)), |all, place| {
-        all.with(place, effects.get(place))
-    })
+    effects.with(MemoryPlace::Other, effects.get(MemoryPlace::Errno))
 }

@@ -172,6 +172,8 @@ impl Scope<'_> {
                 _ => {}
             }
         }
+        // As in text, a type with an identifier is the one definition of that name.
+        node.distinct |= node.get(Field::Identifier).is_some_and(Value::is_some);
         node.encode(record);
         self.list(list, record)
     }

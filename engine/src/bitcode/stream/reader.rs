@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
         self.align();
         let len = self.fixed(32) as usize * 32;
         match width {
-            _ if len > self.bits_left() => Err(CUT_SHORT),
+            _ if len > self.bits_left() => Err("the data ends before the block that starts here does"),
             2..=32 => Ok((width as u32, self.at + len)),
             _ => Err("a block has an impossible id width"),
         }

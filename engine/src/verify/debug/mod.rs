@@ -170,6 +170,17 @@ impl<'a> Context<'a> {
         );
         let is_unit = |&unit: &Value| self.kind_of(unit) == Some(NodeKind::CompileUnit);
         ensure!(named.operands.iter().all(is_unit), "`!llvm.dbg.cu` can only list DICompileUnits");
+        let is_current_version = |&flag: &Value| match self.node_of_kind(flag, NodeKind::Tuple).map(Node::elements) {
+            Some(&[_, key, version]) => {
+                key.as_str().is_some_and(|key| self.tables.str(key) == b"Debug Info Version")
+                    && self.tables.as_u64(version) == Some(3)
+            }
+            _ => false,
+        };
+        ensure!(
+            self.module.named_metadata("llvm.module.flags").iter().any(is_current_version),
+            "`!llvm.dbg.cu` needs the module flag \"Debug Info Version\", with the value 3"
+        );
         Ok(())
     }
 }
