@@ -81,8 +81,9 @@ pub(super) static GROUPS: &[Group] = groups! {
     (IN, ANY_INT, ANY_INT) -> INT | DEFINED; ANY, [DEFINED_ARGS NO_FREE NO_UNWIND] { "chown" "lchown" }
     (LENT) -> VOID; ANY, [DEFINED_ARGS NO_FREE NO_UNWIND] { "clearerr" "flockfile" "funlockfile" "rewind" }
     (LENT) -> INT | DEFINED; ANY, [DEFINED_ARGS NO_FREE NO_UNWIND]
-        { "closedir" "fclose" "feof" "fflush" "fgetc" "fileno" "ftrylockfile" "getc" "pclose" "uname" }
-    (LENT) -> PTR | DEFINED; ANY, [DEFINED_ARGS NO_FREE NO_UNWIND] { "ctermid" }
+        { "feof" "fflush" "fgetc" "fileno" "ftrylockfile" "getc" "uname" }
+    (LENT) -> INT | DEFINED; ANY, [DEFINED_ARGS NO_UNWIND] { "closedir" "fclose" "pclose" }
+    (PTR) -> PTR | DEFINED; ANY, [DEFINED_ARGS NO_FREE NO_UNWIND] { "ctermid" }
     (PTR, PTR, PTR) -> INT; ANY, [NO_FREE] { "__cxa_atexit" "execvP" "execve" "execvpe" }
     (PTR) -> VOID; ANY, [NO_FREE] { "__cxa_guard_abort" "__cxa_guard_release" }
     (PTR, PTR, PTR) -> VOID; ANY, [COLD NO_RETURN] { "__cxa_throw" }
@@ -133,7 +134,7 @@ pub(super) static GROUPS: &[Group] = groups! {
     (INT) -> INT | DEFINED; ANY, [DEFINED_ARGS NO_FREE NO_UNWIND LINUX_ONLY] { "putchar_unlocked" }
     (IN) -> INT | DEFINED; ANY, [DEFINED_ARGS NO_FREE NO_UNWIND] { "puts" "remove" "rmdir" "unlink" "unsetenv" }
     (INT, IN, SIZE, LONG) -> SIZE | DEFINED; ANY, [DEFINED_ARGS NO_FREE] { "pwrite" }
-    (PTR, SIZE, SIZE, LENT) -> VOID; ANY, [DEFINED_ARGS NO_FREE CALLS_BACK] { "qsort" }
+    (PTR, SIZE, SIZE, LENT) -> VOID; ANY, [DEFINED_ARGS CALLS_BACK] { "qsort" }
     (INT, LENT, SIZE) -> SIZE | DEFINED; ANY, [DEFINED_ARGS NO_FREE] { "read" }
     (IN, LENT, SIZE) -> SIZE | DEFINED; ANY, [DEFINED_ARGS NO_FREE NO_UNWIND] { "readlink" }
     (IN, PTR) -> PTR | DEFINED; ANY, [DEFINED_ARGS NO_FREE NO_UNWIND] { "realpath" }

@@ -58,7 +58,7 @@ files! {
     functions arguments values callbacks library
     replaceable_definitions recursion_on_a_loaded_pointer gep_without_inbounds noundef_and_poison
     call_site_poison external_callback escape_through_a_slot access_after_a_call optimistic_guesses moving_collector
-    optnone_and_naked freed_memory null_is_valid aliasing
+    optnone_and_naked freed_memory null_is_valid aliasing hidden_effects
 }
 
 #[test]

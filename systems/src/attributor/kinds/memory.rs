@@ -73,6 +73,7 @@ pub fn deduce(mut solver: Solver<Memory>) {
             add(rules, effects_on(Places::ARGUMENT, ModRef::ReadWrite), Cause::general(Reason::Clobbered));
         }
         let tables = body.view.tables;
+        let is_variadic = tables.fn_type(body.symbol.global.value_ty).is_some_and(|ty| ty.variadic);
         let is_pointer = |ty: TypeId| tables.address_space(ty).is_some();
         if tables.fn_type(body.symbol.global.value_ty).is_some_and(|ty| !ty.variadic && !ty.params.iter().any(|&ty| is_pointer(ty))) {
             rules.grant(body.node(), NOT_ARGUMENTS, Cause::general(Reason::NoPointerArgument));
@@ -102,6 +103,11 @@ return rules.block(body.node(), cause);
                     edge.on_write = edge.on_write.union(effects_on(places, access.join(ModRef::Write)));
                 }
             }
+            if is_variadic && body.view.op(site.inst).tail() == TailKind::MustTail {
+                // The call passes on the variadic arguments too, without naming them.
+                edge.on_read = edge.on_read.union(effects_on(Places::ARGUMENT, ModRef::Read));
+                edge.on_write = edge.on_write.union(effects_on(Places::ARGUMENT, ModRef::Write));
+            }
             add(rules, MemoryEffects::everywhere(site.bundles), body.cause(site.inst, Reason::Bundle));
             if site.memory_intrinsic_volatility() == Some(true) {
                 add(rules, HIDDEN, body.cause(site.inst, Reason::Volatile));
@@ -118,7 +124,9 @@ fn own_effects(body: &LiveBody<'_>, inst: InstId) -> (MemoryEffects, Reason) {
     if body.is_volatile(inst) {
         (effects_on(places, ModRef::ReadWrite).union(HIDDEN), Reason::Volatile)
     } else if body.view.atomic(inst).is_some_and(|atomic| atomic.ordering > Ordering::Unordered) {
-        (effects_on(places, ModRef::ReadWrite), Reason::Synchronises)
+        // Even on the function's own slot this counts as progress, so it must not look like no effect at all.
+        let effects = effects_on(places, ModRef::ReadWrite);
+        (if effects == MemoryEffects::NONE { HIDDEN } else { effects }, Reason::Synchronises)
     } else {
         (effects_on(places, access), if access == ModRef::Read { Reason::Reads } else { Reason::Writes })
     }

@@ -56,8 +56,9 @@ impl ValueFact for NoUndef {
                 let marks = [FixedKind::NoUndef, FixedKind::Dereferenceable, FixedKind::DereferenceableOrNull];
                 return tracer.settle(node, marks.into_iter().any(has), inst);
             }
-            (_, Some(site)) if site.has(AttrPosition::Return, AttrKind::NoUndef) => return tracer.define(node, inst),
+            (_, Some(site)) if site.declared(AttrPosition::Return).has(AttrKind::NoUndef) => return tracer.define(node, inst),
             _ if may_create_poison(body, inst) => return tracer.rules.block(node, body.cause(inst, Reason::MayPoison)),
+            (_, Some(site)) if site.has(AttrPosition::Return, AttrKind::NoUndef) => return tracer.define(node, inst),
             (_, Some(site)) if passes_definedness(&site) => site.args,
             (Opcode::Phi, _) | (_, Some(_)) => return tracer.define(node, inst),
             _ => view.operands(inst),

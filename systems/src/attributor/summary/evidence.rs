@@ -214,7 +214,10 @@ impl Passage<'_> {
             || NoSync::objection(body, inst).is_some(),
             |site| {
                 let is_plain_copy = site.memory_intrinsic_volatility() == Some(false);
-                !(is_plain_copy || (self.nofree.at_call(&site) && self.nosync.at_call(&site)))
+                // These end the life of stack slots, or come back after anything may have happened.
+                let unwinds_stack = site.intrinsic() == Some(Intrinsic::StackRestore)
+                    || site.has(AttrPosition::Function, AttrKind::ReturnsTwice);
+                unwinds_stack || !(is_plain_copy || (self.nofree.at_call(&site) && self.nosync.at_call(&site)))
             },
         )
     }
