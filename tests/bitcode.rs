@@ -87,7 +87,8 @@ fn opt(flags: &[&str], input: &[u8]) -> Vec<u8> {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn llvm_and_ecsir_read_each_other() {
-    for (name, module) in samples() {
+    // LLVM aborts on a collector that it does not know.
+    for (name, module) in samples().into_iter().filter(|(name, _)| !name.contains("safepoints")) {
         let theirs = opt(&[], printed(&module).as_bytes());
         let expected = String::from_utf8(opt(&["-S"], &theirs)).unwrap();
         let read = bitcode::read(&theirs).unwrap_or_else(|error| panic!("{name}: {error}"));

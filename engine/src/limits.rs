@@ -1,6 +1,7 @@
 //! The sizes past which input is refused.
 
-/// How deep types, constants and inline metadata may nest. Code that recurses over them relies on this.
+/// How deep types, constants and inline metadata may nest. Code that recurses over them relies on this: the
+/// deepest input fits a 2 MiB stack in an optimised build, though not in an unoptimised one.
 pub const MAX_NESTING: u32 = 512;
 /// How many rows one table or one column may have.
 pub const MAX_ROWS: usize = crate::store::Word::MAX_INT as usize;

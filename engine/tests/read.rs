@@ -16,8 +16,9 @@ fn fault(source: &str) -> (usize, String) {
     (source[..error.offset].matches('\n').count() + 1, error.message)
 }
 
+/// The stacks are large because unoptimised frames are.
 fn with_threads<T: Send>(threads: usize, run: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(run)
+    rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build().unwrap().install(run)
 }
 
 /// Six lines a function, and enough of them for several segments.
@@ -96,8 +97,9 @@ fn nesting_reads_up_to_the_limit_and_is_refused_past_it() {
         },
     ];
     for shape in shapes {
-        reprint(&shape(MAX_NESTING - 1)).unwrap();
-        assert!(fault(&shape(100_000)).1.contains("nests more than"));
+        let (within, past) = (shape(MAX_NESTING - 1), shape(100_000));
+        with_threads(1, || reprint(&within)).unwrap();
+        assert!(with_threads(1, || fault(&past)).1.contains("nests more than"));
     }
 }
 

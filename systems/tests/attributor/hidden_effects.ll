@@ -72,7 +72,7 @@ define float @nan() {
   ret float 0x7FF8000000000000
 }
 
-; lacks @no_nans/ret noundef
+; lacks @no_nans/return noundef
 define float @no_nans() {
   %result = call nnan float @nan()
   ret float %result

@@ -18,6 +18,12 @@ pub(super) fn upgraded(layout: &str, triple: &str) -> String {
         let place = if parts[2] == "p:32:32" && parts.len() > 3 { 3 } else { 2 };
         parts.splice(place..place, MIXED_POINTERS);
     }
+    let is_gpu =
+        ["amdgcn", "r600", "spir-", "spir64", "spirv32", "spirv64"].iter().any(|name| triple.starts_with(name));
+    if is_gpu && !parts.iter().any(|part| part.starts_with('G')) {
+        parts.retain(|part| !part.is_empty());
+        parts.push("G1");
+    }
     let is_leading = |part: &&str| part.starts_with(['m', 'p', 'i']);
     let wide_ints = if is_x86 && parts[0] == "e" && !triple.contains("iamcu") {
         Some(1 + parts[1..].iter().copied().take_while(is_leading).count())

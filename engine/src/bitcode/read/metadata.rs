@@ -172,8 +172,10 @@ impl Scope<'_> {
                 _ => {}
             }
         }
-        // As in text, a type with an identifier is the one definition of that name.
-        node.distinct |= node.get(Field::Identifier).is_some_and(Value::is_some);
+        // As in text, a type with an identifier is the one definition of that name, unless another kind of type is.
+        if let Some(identifier) = node.get(Field::Identifier).and_then(Value::some) {
+            node.distinct |= *self.identified.entry(identifier).or_insert(node.get(Field::Tag)) == node.get(Field::Tag);
+        }
         node.encode(record);
         self.list(list, record)
     }

@@ -77,11 +77,19 @@ pub(super) struct Scope<'m> {
     /// A `Pending` word here is the id of a local value, and an `Int` one more than an index of `arg_lists`.
     pub metadata: Numbered<'m, Value>,
     pub arg_lists: Vec<Vec<Value>>,
+    /// The tag of the first composite type with each identifier.
+    pub identified: AHashMap<Value, Option<Value>>,
 }
 
 impl<'m> Scope<'m> {
     pub fn new(tables: Tables, values: &'m [(Value, TypeId)], metadata: &'m [Value]) -> Self {
-        Self { tables, values: Numbered::new(values), metadata: Numbered::new(metadata), arg_lists: Vec::new() }
+        Self {
+            tables,
+            values: Numbered::new(values),
+            metadata: Numbered::new(metadata),
+            arg_lists: Vec::new(),
+            identified: AHashMap::new(),
+        }
     }
 
     pub fn text(&mut self, operands: &[u64]) -> StrId {
