@@ -63,6 +63,7 @@ impl Bench {
             title: String::new(),
             load: Box::new(load),
             save,
+            write_file: |_, _| Ok(()),
             passes,
             sources: Vec::new(),
             start,

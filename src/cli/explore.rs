@@ -8,6 +8,7 @@ use std::sync::Arc;
 use ecsir::engine::demangle::printable;
 use ecsir::engine::text;
 use ecsir::engine::world::Journal;
+use ecsir::output::{self, Durability};
 use ecsir::systems::link::{Linker, Options};
 use ecsir::systems::pipeline::{Pipeline, Progress};
 use ecsir::{Diagnostic, Error, Input, Stage};
@@ -65,6 +66,7 @@ pub fn run(args: Args) -> Outcome {
             Ok(Loaded { is_trusted: loaded.is_trusted || is_trusted, ..loaded })
         }),
         save: Arc::new(save),
+        write_file: |path, bytes| output::replace(path, Durability::Cached, |file| file.write_all(bytes)),
         passes: plan.pipeline,
         sources: if is_demo { vec![demo::SOURCE] } else { Vec::new() },
         start: if is_demo { demo::START } else { "main" },

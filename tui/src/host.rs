@@ -13,11 +13,15 @@ pub type Loader = Box<dyn FnOnce() -> Result<Loaded, String> + Send>;
 /// the given number.
 pub type Saver = Arc<dyn Fn(&Path, &[Stage], usize) -> Result<(), String> + Send + Sync>;
 
+/// Replaces a file by these bytes.
+pub type FileWriter = fn(&Path, &[u8]) -> std::io::Result<()>;
+
 pub struct Host {
     /// The input's name.
     pub title: String,
     pub load: Loader,
     pub save: Saver,
+    pub write_file: FileWriter,
     /// Passes to run once the input is loaded, if any.
     pub passes: Pipeline,
     /// Source files that are not on disk, each with the name that debug info gives it.

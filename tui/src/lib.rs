@@ -22,7 +22,7 @@ mod timeline;
 mod view;
 
 pub use app::{Effect, Explorer};
-pub use host::{Host, Loaded, Loader, Saver};
+pub use host::{FileWriter, Host, Loaded, Loader, Saver};
 pub use lens::Lens;
 pub use terminal::{Exit, run};
 

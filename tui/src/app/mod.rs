@@ -16,7 +16,7 @@ use ecsir_engine::store::Damage;
 use ratatui::Frame;
 
 use self::overlay::Overlay;
-use crate::host::{Host, Saver};
+use crate::host::{FileWriter, Host, Saver};
 use crate::jobs::{Jobs, Kind, Report};
 use crate::keys::{self, Mode};
 use crate::lens::{Item, Panel};
@@ -82,6 +82,7 @@ pub struct Explorer {
     is_surveyed: bool,
     uses_mouse: bool,
     save: Saver,
+    write_file: FileWriter,
     effects: Vec<Effect>,
 }
 
@@ -112,6 +113,7 @@ impl Explorer {
             is_surveyed: false,
             uses_mouse: true,
             save: host.save,
+            write_file: host.write_file,
             effects: Vec::new(),
         };
         explorer.load(host.load, host.start, host.passes);

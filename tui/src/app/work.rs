@@ -165,9 +165,10 @@ impl Explorer {
     }
 
     pub(super) fn export_dot(&mut self, path: PathBuf) {
+        let write_file = self.write_file;
         match self.reader.as_ref().and_then(|reader| crate::dot::graph(&reader.page)) {
-            Some(dot) => self.write(path, |path| {
-                std::fs::write(path, dot).map_err(|error| format!("cannot write {}: {error}", path.display()))
+            Some(dot) => self.write(path, move |path| {
+                write_file(path, dot.as_bytes()).map_err(|error| format!("cannot write {}: {error}", path.display()))
             }),
             None => self.complain("Only a function with a body has control flow"),
         }

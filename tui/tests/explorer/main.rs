@@ -47,6 +47,7 @@ impl Session {
         let explorer = Explorer::new(Host {
             title: "demo".into(),
             load: Box::new(load),
+            write_file: |path, bytes| std::fs::write(path, bytes),
             save: Arc::new(move |path, stages, current| {
                 log.lock().unwrap().push((path.to_owned(), stages.len(), current));
                 Ok(())
