@@ -15,6 +15,7 @@ mod prune;
 mod recompute;
 mod rename;
 mod strip;
+mod untracked;
 mod unwind;
 
 use std::sync::Arc;

@@ -6,6 +6,7 @@ use ecsir_engine::world::{Editor, Failure};
 use ecsir_engine::{FuncId, InstId, Intrinsic, Opcode, View};
 
 use super::recompute::Recomputer;
+use super::untracked::Untracked;
 use super::{Rewriter, Work, aggregates, call, edges, promote, prune};
 use crate::dense::Numbering;
 use crate::liveness::{LiveSet, Liveness};
@@ -78,6 +79,11 @@ impl Preparer {
                 &rewriter.layout,
             )?;
             promote::refuse_stale_slots(editor, &self.cfg, &self.slots, managed, &self.safepoints)?;
+        }
+        let untracked = Untracked { editor, func, cfg: &self.cfg, managed, safepoints: &self.safepoints };
+        untracked.refuse_parameter_slots()?;
+        if shapes.casts && !calls.is_empty() {
+            untracked.refuse_merged_casts(&mut self.liveness)?;
         }
         for inst in calls.iter_mut() {
             *inst = rewriter.abi.legalise(editor, *inst, managed, &rewriter.layout)?;
