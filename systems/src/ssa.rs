@@ -13,7 +13,7 @@ const END: u32 = u32::MAX;
 pub struct PhiPlacer {
     /// By block number. An entry counts only if it has the current `variable`.
     marks: Vec<Marks>,
-    variable: u64,
+    variable: u32,
     /// Linked lists of block numbers: the block, then the next link.
     links: Vec<(u32, u32)>,
     stack: Vec<u32>,
@@ -24,7 +24,7 @@ pub struct PhiPlacer {
 
 #[derive(Clone, Copy, Default)]
 struct Marks {
-    variable: u64,
+    variable: u32,
     defines: bool,
     live_in: bool,
     walked: bool,

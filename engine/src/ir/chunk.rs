@@ -80,9 +80,10 @@ macro_rules! columns {
                 Chunk { $($name: self.$name[..].into(),)* }
             }
 
-            /// Like [`ChunkBuf::freeze`], but shares each column that equals `before`'s.
-            pub fn freeze_against(&self, before: &Chunk) -> Chunk {
-                Chunk { $($name: share_or_copy(&self.$name, &before.$name),)* }
+            /// Like [`ChunkBuf::freeze`], but keeps each column of `before` that is equal, and reuses the memory of others.
+            pub fn freeze_over(&self, mut before: Chunk) -> Chunk {
+                $(before.$name.assign(&self.$name);)*
+                before
             }
 
             pub fn clear(&mut self) {
@@ -120,11 +121,6 @@ impl Columns<'_> {
         let placed = [self.locs.len(), self.attached.len(), self.parents.len(), self.origins.len()];
         [described, placed] == [[self.ops.len(); 4]; 2]
     }
-}
-
-fn share_or_copy<T: Pod>(rows: &[T], before: &Column<T>) -> Column<T> {
-    let same = bytemuck::cast_slice::<T, u8>(rows) == bytemuck::cast_slice::<T, u8>(before);
-    if same { before.clone() } else { rows.into() }
 }
 
 impl Chunk {

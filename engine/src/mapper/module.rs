@@ -65,7 +65,7 @@ impl Mapper<'_> {
                 buffer.append_body(&chunk.get().columns(), func);
                 self.remap_function(&mut buffer, func)?;
             }
-            *chunk = buffer.freeze_against(chunk.get()).into();
+            *chunk = buffer.freeze_over(chunk.get().clone()).into();
         }
         *header = self.map_header(header);
         Ok(())

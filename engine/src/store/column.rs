@@ -12,7 +12,8 @@ pub struct Column<T>(Backing<T>);
 
 #[derive(Clone)]
 enum Backing<T> {
-    Heap(Arc<[T]>),
+    /// The first so many rows.
+    Heap(Arc<[T]>, usize),
     Mapped(Bytes),
 }
 
@@ -32,8 +33,24 @@ impl<T: Pod> Column<T> {
             *self = Self::from(&self[..]);
         }
         match &mut self.0 {
-            Backing::Heap(rows) => Arc::make_mut(rows),
+            Backing::Heap(rows, len) => &mut Arc::make_mut(rows)[..*len],
             Backing::Mapped(_) => unreachable!("copied to the heap above"),
+        }
+    }
+
+    /// Makes the column hold `rows`. It stays shared if it does already. Memory that nothing else can see is written
+    /// over, because touching fresh memory costs more than the copy.
+    pub fn assign(&mut self, rows: &[T]) {
+        if bytemuck::cast_slice::<T, u8>(rows) == bytemuck::cast_slice::<T, u8>(self) {
+            return;
+        }
+        if let Backing::Heap(held, len) = &mut self.0
+            && let Some(place) = Arc::get_mut(held).and_then(|held| held.get_mut(..rows.len()))
+        {
+            place.copy_from_slice(rows);
+            *len = rows.len();
+        } else {
+            *self = rows.into();
         }
     }
 
@@ -49,7 +66,7 @@ impl<T: Pod> Deref for Column<T> {
     #[inline]
     fn deref(&self) -> &[T] {
         match &self.0 {
-            Backing::Heap(rows) => rows,
+            Backing::Heap(rows, len) => &rows[..*len],
             Backing::Mapped(bytes) => bytemuck::cast_slice(bytes),
         }
     }
@@ -57,18 +74,36 @@ impl<T: Pod> Deref for Column<T> {
 
 impl<T> Default for Column<T> {
     fn default() -> Self {
-        Self(Backing::Heap(Arc::default()))
+        Self(Backing::Heap(Arc::default(), 0))
     }
 }
 
 impl<T: Pod> From<&[T]> for Column<T> {
     fn from(rows: &[T]) -> Self {
-        Self(Backing::Heap(rows.into()))
+        Self(Backing::Heap(rows.into(), rows.len()))
     }
 }
 
 impl<T: Pod> FromIterator<T> for Column<T> {
     fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {
-        Self(Backing::Heap(rows.into_iter().collect()))
+        let rows: Arc<[T]> = rows.into_iter().collect();
+        let len = rows.len();
+        Self(Backing::Heap(rows, len))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn assigning_reuses_memory_only_where_nothing_else_sees_it() {
+        let mut column = Column::from(&[1_u8, 2, 3][..]);
+        let start = column.as_ptr();
+        column.assign(&[4, 5]);
+        assert_eq!((&column[..], column.as_ptr()), (&[4, 5][..], start));
+        let earlier = column.clone();
+        column.assign(&[6]);
+        assert_eq!((&earlier[..], &column[..]), (&[4, 5][..], &[6][..]));
     }
 }

@@ -142,13 +142,13 @@ impl ChunkWorld {
         let source = std::mem::take(&mut self.source);
         let state = Loaded::state_mut(&mut self.world);
         state.queried = false;
-        let chunk = if self.exposed || state.changed { self.pack(&source)? } else { source };
+        let chunk = if self.exposed || state.changed { self.pack(source)? } else { source };
         let state = Loaded::state_mut(&mut self.world);
         let overlay = std::mem::replace(&mut state.tables, EMPTY_TABLES.clone());
         Ok(Outcome { chunk, overlay, journal: std::mem::take(&mut state.journal) })
     }
 
-    fn pack(&mut self, source: &Chunk) -> Result<Chunk, Failure> {
+    fn pack(&mut self, source: Chunk) -> Result<Chunk, Failure> {
         let mut editor = Editor::open(&mut self.world).expect("the caller has checked");
         make_names_unique(&mut editor);
         self.packed.clear();
@@ -175,7 +175,7 @@ impl ChunkWorld {
                 return Err(Failure::new(site, "the pass erased a value that this instruction still uses"));
             };
         }
-        Ok(packed.freeze_against(source))
+        Ok(packed.freeze_over(source))
     }
 }
 
