@@ -115,6 +115,8 @@ impl Abi {
 
     fn classify(self, tables: &Tables, layout: &DataLayout, ty: TypeId, conv: CallConv) -> Return {
         match tables.ty(ty) {
+            // The back end compiles this, but to a stray second call.
+            Type::Float(FloatKind::X86Fp80) => return Return::Unsupported,
             Type::Void | Type::Ptr(_) | Type::Float(_) | Type::Int(..=128) => return Return::Registers,
             // Where a long mask goes depends on the features of the processor.
             Type::Vector { elem: TypeId::I1, len: 65.., .. } => return Return::Unsupported,
