@@ -63,3 +63,11 @@ fn a_bad_file_is_refused_for_what_it_is() {
         }
     }
 }
+
+#[test]
+fn an_old_declaration_that_is_dropped_leaves_nothing_dangling() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.ll", "declare void @llvm.lifetime.end.p0(i64 immarg, ptr nocapture) #7\n");
+    sandbox.succeed("snapshot old.ll -o old.ecsir");
+    assert_eq!(sandbox.succeed("opt old.ecsir -S"), sandbox.succeed("opt old.ll -S"));
+}

@@ -41,7 +41,8 @@ impl Merger<'_> {
         let mut placed: AHashSet<GlobalId> = self.order.iter().copied().collect();
         self.order.extend(implied.into_iter().chain(replacements).filter(|&id| placed.insert(id)));
         for id in dropped.into_iter().filter(|id| !placed.contains(id)) {
-            self.tables.update_global(id, |global| global.kind = GlobalKind::Absent);
+            // Nothing but the name stays: the attribute tables are built again, and only listed globals follow.
+            self.tables.update_global(id, |global| *global = Global { name: global.name, ..Global::default() });
         }
     }
 
