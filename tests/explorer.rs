@@ -143,3 +143,25 @@ fn without_a_terminal_there_is_a_summary() {
     let summary = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success() && summary.contains("mem2reg") && !summary.contains('\x1b'), "{summary}");
 }
+
+/// Writing to a named pipe lasts until it is read, so the command is long on a machine of any speed.
+#[test]
+fn a_long_command_shows_progress_on_a_terminal_and_none_in_a_pipe() {
+    let folder = tempfile::tempdir().unwrap();
+    let [input, quiet, watched] =
+        ["in.ll", "quiet.ll", "watched.ll"].map(|name| folder.path().join(name).display().to_string());
+    std::fs::write(&input, "@answer = global i32 42\n").unwrap();
+    assert!(Command::new("mkfifo").args([&quiet, &watched]).status().unwrap().success());
+    let mut piped = Command::new(env!("CARGO_BIN_EXE_ecsir"));
+    let piped = piped.args(["opt", &input, "-o", &quiet]).stderr(std::process::Stdio::piped()).spawn().unwrap();
+
+    let mut pty = Pty::spawn(&["opt", &input, "-o", &watched, "-time-passes"], "");
+    pty.expect("writing");
+    for output in [&quiet, &watched] {
+        assert!(std::fs::read_to_string(output).unwrap().contains("@answer"));
+    }
+    let before_report = pty.expect("   seconds");
+    assert!(before_report.ends_with("\x1b[2K"), "the line is not erased: {before_report:?}");
+    let piped = piped.wait_with_output().unwrap();
+    assert!(pty.child.wait().unwrap().success() && piped.status.success() && piped.stderr.is_empty());
+}

@@ -48,7 +48,7 @@ impl Failure {
 
 /// Prints to standard error. If that is closed there is nobody left to tell.
 pub fn tell(text: impl Display) {
-    let _ = io::stderr().write_all(text.to_string().as_bytes());
+    let _ = super::progress::aside(|| io::stderr().write_all(text.to_string().as_bytes()));
 }
 
 impl From<Error> for Failure {

@@ -8,6 +8,7 @@ mod job;
 mod link;
 mod opt;
 mod passes;
+mod progress;
 mod show;
 mod sink;
 mod snapshot;
@@ -77,7 +78,11 @@ fn run(cli: Cli) -> Outcome {
         pool.build_global().map_err(|error| Failure::usage(format_args!("cannot start {threads} threads: {error}")))?;
     }
     match cli.command {
-        Some(command) => cli.explore.expect_none().and_then(|()| command.run()),
+        Some(command) => {
+            cli.explore.expect_none()?;
+            progress::enable();
+            command.run()
+        }
         None => explore::run(cli.explore),
     }
 }

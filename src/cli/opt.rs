@@ -11,7 +11,7 @@ use super::failure::tell;
 use super::job::Job;
 use super::passes::Plan;
 use super::sink::Sink;
-use super::{Failure, Outcome, abandon};
+use super::{Failure, Outcome, abandon, progress};
 
 /// Reads a module, runs passes on it and writes the result
 #[derive(clap::Args)]
@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Outcome {
     if let Some(stray) = args.print_after.iter().find(|&wanted| !plan.pipeline.names().any(|name| name == wanted)) {
         return Err(Failure::usage(format_args!("-print-after names `{stray}`, which is not among the passes")));
     }
-    let mut module = input.stage(chosen)?.module;
+    let mut module = progress::reading(&input, || input.stage(chosen))?.module;
     let read = started.elapsed();
     let reports = if !plan.pipeline.is_empty() && (args.print_after_all || !args.print_after.is_empty()) {
         run_and_print(&args, &input, &plan, &mut module)?

@@ -1,5 +1,7 @@
 //! `-passes=` and the flags that go with it, and running passes between two verifications.
 
+use std::sync::Arc;
+
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use ecsir::engine::verify::{self, Fault};
 use ecsir::systems::pipeline::{PassError, PassReport, Pipeline, Progress};
@@ -7,9 +9,9 @@ use ecsir::systems::registry::PASSES;
 use ecsir::systems::safepoints::Strategy;
 use ecsir::{Error, Input, Module, Stage};
 
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, progress};
 
-const STRIP_DEBUG: &str = "strip-debug";
+pub const STRIP_DEBUG: &str = "strip-debug";
 
 #[derive(clap::Args)]
 #[command(after_long_help = pass_list())]
@@ -34,15 +36,29 @@ impl Passes {
         given.map(|(_, text)| text.parse().map_err(Failure::usage)).collect()
     }
 
+    /// The list as it was given.
+    pub fn list(&self) -> &str {
+        self.passes.as_deref().unwrap_or_default()
+    }
+
+    /// The options of passes that were given as flags, spelt for ecsir and LLVM alike.
+    pub fn option_flags(&self) -> impl Iterator<Item = String> {
+        self.options.0.iter().map(|(name, value)| format!("--{name}={value}"))
+    }
+
+    /// The flags that make another ecsir process run the same passes.
+    pub fn flags(&self) -> Vec<String> {
+        let switches = [(self.strip_debug, "--strip-debug"), (self.disable_verify, "--disable-verify")];
+        let switches = switches.into_iter().filter(|&(is_on, _)| is_on).map(|(_, flag)| flag.to_owned());
+        switches.chain([format!("--passes={}", self.list())]).chain(self.option_flags()).collect()
+    }
+
     /// Ask before reading the input, so that a slip in the list is reported at once.
     pub fn plan(&self) -> Outcome<Plan> {
         let flags: Vec<_> = self.options.0.iter().map(|(name, value)| (*name, value.as_str())).collect();
         let parse = |list| Pipeline::parse_with_flags(list, &flags).map_err(Failure::usage);
         let first = parse(if self.strip_debug { STRIP_DEBUG } else { "" })?;
-        Ok(Plan {
-            pipeline: first.chain(parse(self.passes.as_deref().unwrap_or_default())?),
-            verifies: !self.disable_verify,
-        })
+        Ok(Plan { pipeline: first.chain(parse(self.list())?), verifies: !self.disable_verify })
     }
 }
 
@@ -55,9 +71,9 @@ pub struct Plan {
 impl Plan {
     /// Verifies `module`, runs the passes on it in place, and verifies the result.
     pub fn run(&self, input: &Input, module: &mut Module) -> Outcome<Vec<PassReport>> {
-        // Holding the old bodies as well would double their memory, to save little.
-        let known = self.check_input(input, module)?.then(|| Module { chunks: Vec::new(), ..module.clone() });
-        let reports = self.pipeline.run(module).map_err(|error| refusal(input, module, error))?;
+        let known = self.check_before_editing(input, module)?;
+        let reports = self.watched(|progress| self.pipeline.run_watched(module, progress));
+        let reports = reports.map_err(|error| refusal(input, module, error))?;
         if let Some(pass) = reports.last() {
             self.check_result(input, known.as_ref(), module, &pass.name)?;
         }
@@ -68,7 +84,8 @@ impl Plan {
     pub fn extend(&self, input: &Input, stages: &mut Vec<Stage>) -> Outcome {
         let start = &stages.last().expect("a file has a stage").module;
         let mut known = self.check_input(input, start)?.then_some(start);
-        let new = self.pipeline.stages(start, &Progress::default()).map_err(|error| refusal(input, start, error))?;
+        let new = self.watched(|progress| self.pipeline.stages(start, progress));
+        let new = new.map_err(|error| refusal(input, start, error))?;
         for stage in &new {
             self.check_result(input, known, &stage.module, &stage.name)?;
             known = Some(&stage.module);
@@ -77,12 +94,23 @@ impl Plan {
         Ok(())
     }
 
+    fn watched<T>(&self, run: impl FnOnce(&Progress) -> T) -> T {
+        let (watched, names) = (Arc::new(Progress::default()), self.pipeline.names().map(str::to_owned).collect());
+        progress::during_passes(names, watched.clone(), || run(&watched))
+    }
+
+    /// Verifies `module`, and gives the part of it that [`Plan::check_result`] need not verify again.
+    pub fn check_before_editing(&self, input: &Input, module: &Module) -> Result<Option<Module>, Error> {
+        // Holding the old bodies as well would double their memory, to save little.
+        Ok(self.check_input(input, module)?.then(|| Module { chunks: Vec::new(), ..module.clone() }))
+    }
+
     /// Whether `module` is now known to be valid. Faults in debug info that is about to be stripped are let through.
     fn check_input(&self, input: &Input, module: &Module) -> Result<bool, Error> {
         if !self.verifies {
             return Ok(false);
         }
-        let mut faults = verify::module(module);
+        let mut faults = progress::during("verifying the input", || verify::module(module));
         let is_valid = faults.is_empty();
         if self.pipeline.names().next() == Some(STRIP_DEBUG) {
             faults.retain(|fault| !fault.is_debug_info);
@@ -90,12 +118,21 @@ impl Plan {
         if faults.is_empty() { Ok(is_valid) } else { Err(input.explain(module, &faults)) }
     }
 
-    fn check_result(&self, input: &Input, known: Option<&Module>, module: &Module, pass: &str) -> Result<(), Error> {
-        let faults = match known {
-            _ if !self.verifies => return Ok(()),
+    /// Verifies `module` as it is after `pass`. `known` is a valid module that it was made from.
+    pub fn check_result(
+        &self,
+        input: &Input,
+        known: Option<&Module>,
+        module: &Module,
+        pass: &str,
+    ) -> Result<(), Error> {
+        if !self.verifies {
+            return Ok(());
+        }
+        let faults = progress::during(format_args!("verifying the result of {pass}"), || match known {
             Some(known) => verify::changed(known, module),
             None => verify::module(module),
-        };
+        });
         if faults.is_empty() {
             return Ok(());
         }

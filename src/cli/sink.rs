@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ecsir::{Module, Stage};
 
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, progress};
 
 /// The flags of a command that writes one module.
 #[derive(clap::Args)]
@@ -18,11 +18,31 @@ pub struct Sink {
     text: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Format {
     Text,
     Bitcode,
     Snapshot,
+}
+
+impl Format {
+    /// The ending by which `-o` picks this format.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Text => "ll",
+            Self::Bitcode => "bc",
+            Self::Snapshot => "ecsir",
+        }
+    }
+
+    pub fn write(self, path: &Path, module: &Module) -> Outcome {
+        match self {
+            Self::Text => writing(path, || ecsir::write_text(path, module)),
+            Self::Bitcode => writing(path, || ecsir::write_bitcode(path, module)),
+            Self::Snapshot => save(path, &[Stage::input(module.clone())]),
+        }
+    }
 }
 
 impl Sink {
@@ -40,12 +60,7 @@ impl Sink {
     }
 
     pub fn write(&self, module: &Module) -> Outcome {
-        let path = &self.output;
-        match self.format()? {
-            Format::Text => ecsir::write_text(path, module).map_err(|error| Failure::writing(path, error)),
-            Format::Bitcode => ecsir::write_bitcode(path, module).map_err(|error| Failure::writing(path, error)),
-            Format::Snapshot => save(path, &[Stage::input(module.clone())]),
-        }
+        self.format()?.write(&self.output, module)
     }
 
     /// Like [`Sink::write`], but a snapshot keeps the stage's name and notes.
@@ -59,12 +74,26 @@ impl Sink {
 
 /// Refuses to send binary output to a terminal. Ask before the work, not after it.
 pub fn refuse_terminal(path: &Path, advice: &str) -> Outcome {
-    if (path == Path::new("-") || path == Path::new("/dev/stdout")) && io::stdout().is_terminal() {
+    if is_terminal(path) {
         return Err(Failure::usage(format_args!("binary output would garble the terminal: {advice}")));
     }
     Ok(())
 }
 
 pub fn save(path: &Path, stages: &[Stage]) -> Outcome {
-    ecsir::save(path, stages).map_err(|error| Failure::writing(path, error))
+    writing(path, || ecsir::save(path, stages))
+}
+
+fn is_terminal(path: &Path) -> bool {
+    (path == Path::new("-") || path == Path::new("/dev/stdout")) && io::stdout().is_terminal()
+}
+
+fn writing(path: &Path, write: impl FnOnce() -> io::Result<()>) -> Outcome {
+    // On a terminal the output is its own sign of progress, and a second line would be mixed into it.
+    let written = match path.to_str() {
+        _ if is_terminal(path) => write(),
+        Some("-") => progress::during("writing", write),
+        _ => progress::during(format_args!("writing {}", path.display()), write),
+    };
+    written.map_err(|error| Failure::writing(path, error))
 }

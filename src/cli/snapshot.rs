@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::job::Job;
-use super::{Outcome, abandon, sink};
+use super::{Outcome, abandon, progress, sink};
 
 /// Saves a module and the stage after each pass as a file that opens at once
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     sink::refuse_terminal(&args.output, "name a file with -o")?;
     let (input, chosen, plan) = args.job.open()?;
-    let mut stages = input.stages()?;
+    let mut stages = progress::reading(&input, || input.stages())?;
     stages.truncate(chosen + 1);
     plan.extend(&input, &mut stages)?;
     sink::save(&args.output, &stages)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ecsir::engine::verify;
 use ecsir::{Error, Input};
 
-use super::Outcome;
+use super::{Outcome, progress};
 
 /// Checks that each file is valid IR; of a snapshot, every byte and every stage
 #[derive(clap::Args)]
@@ -23,9 +23,9 @@ pub fn run(args: Args) -> Outcome {
 
 fn check(path: &Path, is_last: bool) -> Result<(), Error> {
     let input = Input::open(path)?;
-    let stages = input.stages()?;
+    let stages = progress::reading(&input, || input.stages())?;
     for (number, stage) in stages.iter().enumerate() {
-        let faults = verify::module(&stage.module);
+        let faults = progress::during(format_args!("verifying {}", input.name()), || verify::module(&stage.module));
         if !faults.is_empty() {
             let mut error = input.explain(&stage.module, &faults);
             if stages.len() > 1 {

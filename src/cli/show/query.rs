@@ -10,7 +10,7 @@ use ecsir::{Input, Module, Stage};
 use serde::Serialize;
 
 use crate::cli::job::{Job, find_stage};
-use crate::cli::{Failure, Outcome, abandon, symbols};
+use crate::cli::{Failure, Outcome, abandon, progress, symbols};
 
 #[derive(clap::Args)]
 pub struct Query {
@@ -95,7 +95,7 @@ impl Query {
     /// Loads the subject and prints the report that `make` gives. Nothing is printed if it meets damage.
     pub fn answer<R: Report>(&self, extent: Extent, make: impl FnOnce(&Subject) -> Outcome<R>) -> Outcome {
         let subject = self.load(extent)?;
-        let report = subject.input.guard(|| make(&subject))??;
+        let report = progress::during("working out the answer", || subject.input.guard(|| make(&subject)))??;
         let print = |file: &mut std::fs::File| {
             let mut out = BufWriter::new(file);
             if self.json {
@@ -127,11 +127,13 @@ impl Query {
         };
         let first = if extent == Extent::History { 0 } else { start };
         let mut stages = if number == start && !self.func.is_empty() {
-            (first..=start).map(|number| input.lazy_stage(number)).collect::<Result<_, _>>()?
+            progress::reading(&input, || {
+                (first..=start).map(|number| input.lazy_stage(number)).collect::<Result<_, _>>()
+            })?
         } else if first == start {
-            vec![input.stage(start)?]
+            vec![progress::reading(&input, || input.stage(start))?]
         } else {
-            input.stages()?
+            progress::reading(&input, || input.stages())?
         };
         stages.truncate(start - first + 1);
         if number > start {

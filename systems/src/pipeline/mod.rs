@@ -59,14 +59,25 @@ impl Pipeline {
         self.passes.is_empty()
     }
 
+    /// Each pass as a pipeline of its own, which shares no loading or packing with its neighbours.
+    pub fn split(&self) -> impl ExactSizeIterator<Item = Self> {
+        self.passes.iter().map(|pass| Self { passes: vec![pass.clone()] })
+    }
+
     /// Runs every pass on a valid module, keeping neither stages nor notes.
     ///
     /// After an error the module's tables still explain the error's site, but its bodies are incomplete.
     pub fn run(&self, module: &mut Module) -> Result<Vec<PassReport>, PassError> {
-        let (mut reports, progress) = (Vec::new(), Progress::default());
+        self.run_watched(module, &Progress::default())
+    }
+
+    /// Like [`Pipeline::run`], while another thread may watch or cancel it through `progress`.
+    pub fn run_watched(&self, module: &mut Module, progress: &Progress) -> Result<Vec<PassReport>, PassError> {
+        let mut reports = Vec::new();
         let fuses = |pass: &(String, Pass)| pass.1.as_function().is_some();
         for group in self.passes.chunk_by(|one, next| fuses(one) && fuses(next)) {
-            reports.extend(run_group(module, group, &mut Journal::new(false), &progress)?);
+            progress.begin_pass(reports.len());
+            reports.extend(run_group(module, group, &mut Journal::new(false), progress)?);
         }
         Ok(reports)
     }
