@@ -59,6 +59,10 @@ impl Input {
         matches!(self.contents, Contents::Snapshot(_))
     }
 
+    pub fn is_bitcode(&self) -> bool {
+        matches!(self.contents, Contents::Bitcode(_))
+    }
+
     /// There is always one at least.
     pub fn stage_names(&self) -> Vec<&str> {
         match &self.contents {

@@ -16,6 +16,7 @@
 mod diagnostic;
 mod input;
 mod mapping;
+pub mod measure;
 pub mod output;
 
 use std::io;

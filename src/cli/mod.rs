@@ -1,5 +1,6 @@
 //! The command line: a file for each command, with its `Args` and its `run`.
 
+mod bench;
 mod explore;
 mod extract;
 mod failure;
@@ -48,6 +49,7 @@ subcommands!(Command {
     Show => show,
     Link => link,
     Extract => extract,
+    Bench => bench,
 });
 
 /// Reads, checks, transforms and explains LLVM IR. Without a command, opens the explorer

@@ -1,5 +1,6 @@
 //! The command line, run as users run it.
 
+mod bench;
 mod errors;
 mod link;
 mod opt;
