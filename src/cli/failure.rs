@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use ecsir::systems::spelling;
 use ecsir::{Diagnostic, Error};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -23,6 +24,12 @@ pub enum Failure {
 impl Failure {
     pub fn usage(message: impl Display) -> Self {
         Self::Usage(Diagnostic::new(message))
+    }
+
+    /// Bad usage of `name`, with the one of `known` that was probably meant.
+    pub fn misspelt<'a>(message: impl Display, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let hint = spelling::nearest(name, known).map(|nearest| format!("did you mean `{nearest}`?"));
+        Self::Usage(hint.into_iter().fold(Diagnostic::new(message), Diagnostic::with_note))
     }
 
     pub fn writing(path: &Path, error: io::Error) -> Self {

@@ -1,12 +1,15 @@
 //! The command line: a file for each command, with its `Args` and its `run`.
 
 mod bench;
+mod completions;
 mod explore;
 mod extract;
 mod failure;
 mod flags;
+mod help;
 mod job;
 mod link;
+mod man;
 mod opt;
 mod passes;
 mod progress;
@@ -17,9 +20,11 @@ mod symbols;
 mod verify;
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{FromArgMatches, Parser};
+use ecsir::systems::spelling;
 use failure::{Failure, Outcome};
 
 /// Declares a set of subcommands. Each names the module that holds its `Args`, whose comment is its help, and its `run`.
@@ -50,11 +55,13 @@ subcommands!(Command {
     Link => link,
     Extract => extract,
     Bench => bench,
+    Completions => completions,
+    Man => man,
 });
 
 /// Reads, checks, transforms and explains LLVM IR. Without a command, opens the explorer
 #[derive(Parser)]
-#[command(name = "ecsir", version, after_help = AFTER_HELP)]
+#[command(name = "ecsir", version)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -65,13 +72,22 @@ struct Cli {
     threads: Option<NonZeroUsize>,
 }
 
-const AFTER_HELP: &str =
-    "FILE is text, bitcode or a snapshot; `-` is standard input or output. Flags take one dash or two.
-Exit status: 0 done, 1 bad input, 2 bad usage.";
-
 pub fn main() -> ExitCode {
-    let cli = Cli::parse_from(flags::with_two_dashes(std::env::args_os()));
-    run(cli).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    parse().and_then(run).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn parse() -> Outcome<Cli> {
+    let (command, words) = (help::command(), flags::with_two_dashes(std::env::args_os()));
+    // A misspelt command would be taken for a file to explore.
+    let known = || command.get_subcommands().map(clap::Command::get_name);
+    if let Some(word) = words.get(1).and_then(|word| word.to_str())
+        && word.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && spelling::nearest(word, known()).is_some_and(|nearest| nearest != word)
+        && !Path::new(word).exists()
+    {
+        return Err(Failure::misspelt(format_args!("there is no command or file `{word}`"), word, known()));
+    }
+    Cli::from_arg_matches(&command.get_matches_from(words)).map_err(|error| error.exit())
 }
 
 fn run(cli: Cli) -> Outcome {

@@ -45,7 +45,8 @@ pub fn run(args: Args) -> Outcome {
     }
     let (input, chosen, plan) = args.job.open()?;
     if let Some(stray) = args.print_after.iter().find(|&wanted| !plan.pipeline.names().any(|name| name == wanted)) {
-        return Err(Failure::usage(format_args!("-print-after names `{stray}`, which is not among the passes")));
+        let unknown = format_args!("-print-after names `{stray}`, which is not among the passes");
+        return Err(Failure::misspelt(unknown, stray, plan.pipeline.names()));
     }
     let mut module = progress::reading(&input, || input.stage(chosen))?.module;
     let read = started.elapsed();

@@ -14,7 +14,6 @@ use super::{Failure, Outcome, progress};
 pub const STRIP_DEBUG: &str = "strip-debug";
 
 #[derive(clap::Args)]
-#[command(after_long_help = pass_list())]
 pub struct Passes {
     /// The passes to run, as in `mem2reg,dce` or `function(mem2reg),cgscc(inline)`; --help lists them
     #[arg(long, short, value_name = "LIST", overrides_with = "passes")]
@@ -150,16 +149,6 @@ pub fn refusal(input: &Input, module: &Module, error: PassError) -> Error {
         input.explain(module, &[Fault { site: error.site, message: message.into(), is_debug_info: false }]);
     refusal.0[0].notes.extend(details.lines().map(str::to_owned));
     refusal
-}
-
-fn pass_list() -> String {
-    let width = PASSES.iter().map(|info| info.name.len()).max().unwrap_or(0);
-    let mut list = String::from("Passes, with the options that `pass<option=value;...>` sets:\n");
-    for info in PASSES {
-        list += &format!("  {:width$}  {}\n", info.name, info.help);
-        list.extend(info.options.iter().map(|(name, help)| format!("  {:width$}    {name}: {help}\n", "")));
-    }
-    list
 }
 
 /// The options of passes that LLVM takes as flags, such as `-inline-threshold=N`: those with a dash in their name.

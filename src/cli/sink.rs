@@ -1,8 +1,9 @@
 //! Where a command's result goes.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use ecsir::output::{self, Durability};
 use ecsir::{Module, Stage};
 
 use super::{Failure, Outcome, progress};
@@ -82,6 +83,12 @@ pub fn refuse_terminal(path: &Path, advice: &str) -> Outcome {
 
 pub fn save(path: &Path, stages: &[Stage]) -> Outcome {
     writing(path, || ecsir::save(path, stages))
+}
+
+/// Writes something short that is not a module.
+pub fn write_bytes(path: &Path, bytes: &[u8]) -> Outcome {
+    output::replace(path, Durability::Cached, |file| file.write_all(bytes))
+        .map_err(|error| Failure::writing(path, error))
 }
 
 fn is_terminal(path: &Path) -> bool {

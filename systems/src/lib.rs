@@ -20,5 +20,6 @@ pub mod pipeline;
 mod poison;
 pub mod registry;
 pub mod safepoints;
+pub mod spelling;
 pub mod ssa;
 pub mod strip_debug;

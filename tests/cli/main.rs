@@ -2,6 +2,7 @@
 
 mod bench;
 mod errors;
+mod help;
 mod link;
 mod opt;
 #[cfg(unix)]

@@ -9,20 +9,19 @@ mod steps;
 mod table;
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use ecsir::measure::{self, Cost, RunError};
-use ecsir::output::{self, Durability};
 use ecsir::{Diagnostic, Input};
 use llvm::Llvm;
 use report::{Report, Setting};
 use steps::{OneRun, Steps};
 
 use super::job::{Job, find_stage};
-use super::sink::Format;
+use super::sink::{Format, write_bytes};
 use super::{Failure, Outcome, progress};
 
 /// Measures reading, verifying, each pass and writing on a module, alone or beside LLVM
@@ -94,9 +93,9 @@ pub fn run(args: Args) -> Outcome {
 
     let json = serde_json::to_string_pretty(&report).expect("a report has only string keys") + "\n";
     // What was printed is not lost if saving fails, nor the other way round.
-    let saved = args.save.as_deref().map_or(Ok(()), |path| write(path, &json));
-    let printed = write(Path::new("-"), &if args.json { json } else { table::render(&report, baseline.as_ref()) });
-    saved.and(printed)
+    let saved = args.save.as_deref().map_or(Ok(()), |path| write_bytes(path, json.as_bytes()));
+    let shown = if args.json { json } else { table::render(&report, baseline.as_ref()) };
+    saved.and(write_bytes(Path::new("-"), shown.as_bytes()))
 }
 
 /// The work to measure, with the file where child processes can read it.
@@ -185,11 +184,6 @@ fn rereadable(path: &Path, scratch: &Path) -> io::Result<PathBuf> {
     let copy = scratch.join("input");
     io::copy(&mut stream, &mut File::create(&copy)?)?;
     Ok(copy)
-}
-
-fn write(path: &Path, text: &str) -> Outcome {
-    output::replace(path, Durability::Cached, |file| file.write_all(text.as_bytes()))
-        .map_err(|error| Failure::writing(path, error))
 }
 
 fn unreadable(path: &Path, error: impl std::fmt::Display) -> Failure {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use ecsir::measure::Cost;
 use serde::{Deserialize, Serialize};
 
-use super::{Args, output_in, unreadable, write};
+use super::{Args, output_in, unreadable};
 use crate::cli::passes::refusal;
-use crate::cli::sink::Format;
+use crate::cli::sink::{Format, write_bytes};
 use crate::cli::{Outcome, abandon};
 
 /// Something for each step of a run. A step that did not happen, or that a program cannot tell of, has nothing.
@@ -100,5 +100,6 @@ pub fn run_once(args: &Args, scratch: &Path) -> Outcome {
     let verifies = !args.job.passes.disable_verify;
     let (verify, verify_result) = (verifies.then_some(verify), verify_result.filter(|_| verifies));
     let steps = Steps { read: Some(read), verify, passes, verify_result, write: Some(written), process: None };
-    write(&scratch.join(RESULT), &serde_json::to_string(&OneRun { steps, instructions }).expect("its keys are strings"))
+    let json = serde_json::to_vec(&OneRun { steps, instructions }).expect("its keys are strings");
+    write_bytes(&scratch.join(RESULT), &json)
 }

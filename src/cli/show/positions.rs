@@ -8,13 +8,13 @@ use ecsir::engine::text::write::Printer;
 use ecsir::engine::{Attr, AttrKind, GlobalId, GlobalKind};
 use ecsir::systems::attributor::{self, Explanation, Link};
 use ecsir::systems::pipeline::{Pipeline, Progress};
-use ecsir::{Module, Stage};
+use ecsir::{Diagnostic, Module, Stage};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::query::{Extent, Query, Report, Symbol};
 use super::uses::quote;
-use crate::cli::{Failure, Outcome};
+use crate::cli::{Failure, Outcome, symbols};
 
 /// What each function, argument and result declares, what the attributor deduces and why, and what blocks the rest
 ///
@@ -102,8 +102,12 @@ pub fn run(Args { query, calls, position }: Args) -> Outcome {
             |id: &GlobalId| module.order.get().contains(id) && module.tables.global(*id).kind == GlobalKind::Function;
         let wanted: Vec<Vec<Position>> = match &position {
             Some(text) => {
-                let position =
-                    Position::parse(text, module).map_err(|error| subject.input.diagnostic(format_args!("{error}")))?;
+                let position = Position::parse(text, module).map_err(|error| {
+                    let global = text.split(['/', ' ']).next().and_then(|first| first.strip_prefix('@'));
+                    let unknown = global.filter(|name| symbols::find(module, name).is_empty());
+                    let notes = unknown.into_iter().flat_map(|name| symbols::unknown(module, name).notes);
+                    notes.fold(subject.input.diagnostic(error), Diagnostic::with_note)
+                })?;
                 vec![vec![position]]
             }
             None if subject.named.is_empty() => {

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use super::Pipeline;
 use crate::registry::{PASSES, PassInfo};
+use crate::spelling;
 
 /// LLVM nests passes by the unit that they work on. Here each pass knows its own, so these only group.
 const GROUPS: [&str; 3] = ["module", "cgscc", "function"];
@@ -121,11 +122,10 @@ fn malformed(list: &str, why: &str) -> ParseError {
 /// Names the nearest of `known`, or all of them if none is near.
 fn unknown(what: &str, name: &str, known: impl Iterator<Item = &'static str>) -> ParseError {
     let known: Vec<&str> = known.collect();
-    let scored = known.iter().map(|known| (strsim::jaro_winkler(name, known), known));
-    let hint = match scored.max_by(|one, other| one.0.total_cmp(&other.0)) {
-        Some((likeness, nearest)) if likeness > 0.8 => format!("did you mean `{nearest}`?"),
-        Some(_) => format!("there are: {}", known.join(", ")),
-        None => "there are none".into(),
+    let hint = match spelling::nearest(name, known.iter().copied()) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None if known.is_empty() => "there are none".into(),
+        None => format!("there are: {}", known.join(", ")),
     };
     ParseError(format!("unknown {what} {name:?}; {hint}"))
 }
