@@ -8,6 +8,8 @@ mod error;
 mod format;
 mod open;
 mod parts;
+#[cfg(any(test, fuzzing))]
+mod reseal;
 mod save;
 mod stage;
 #[cfg(test)]
@@ -16,4 +18,6 @@ mod tests;
 pub use error::Error;
 pub use format::{VERSION, is_snapshot};
 pub use open::Snapshot;
+#[cfg(any(test, fuzzing))]
+pub use reseal::reseal;
 pub use save::write;

@@ -7,7 +7,7 @@ use ecsir_engine::store::{Damage, Tag, Word};
 use ecsir_engine::*;
 use rkyv::rancor;
 
-use crate::format::{ALIGN, ArchivedDirectory, Header, checksum};
+use crate::format::{ALIGN, ArchivedDirectory, Header};
 use crate::{Error, Snapshot, VERSION};
 
 const SAMPLE: &str = include_str!("../tests/sample.ll");
@@ -158,11 +158,7 @@ fn forged(file: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
     };
     let mut forged = file.to_vec();
     forged[at..at + 4].copy_from_slice(&new.to_le_bytes());
-    let directory = Header::LEN..Header::LEN + Header::read(file).unwrap().directory_len.to_native() as usize;
-    let [old_sum, new_sum] = [file, &forged].map(|bytes| checksum(&bytes[part.clone()]).to_le_bytes());
-    *forged[directory.clone()].as_chunks_mut().0.iter_mut().find(|sum| **sum == old_sum).unwrap() = new_sum;
-    let header = Header::new(file.len() as u64, &forged[directory]);
-    forged[..Header::LEN].copy_from_slice(bytemuck::bytes_of(&header));
+    crate::reseal(&mut forged).unwrap();
     forged
 }
 
