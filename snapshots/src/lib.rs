@@ -8,7 +8,6 @@ mod error;
 mod format;
 mod open;
 mod parts;
-#[cfg(any(test, fuzzing))]
 mod reseal;
 mod save;
 mod stage;
@@ -18,6 +17,6 @@ mod tests;
 pub use error::Error;
 pub use format::{VERSION, is_snapshot};
 pub use open::Snapshot;
-#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
 pub use reseal::reseal;
 pub use save::write;
