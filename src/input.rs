@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use bytes::Bytes;
 use ecsir_engine::demangle::printable;
 use ecsir_engine::store::Damage;
 use ecsir_engine::text::{self, SourceMap};
@@ -40,7 +39,7 @@ impl Input {
         let is_snapshot =
             snapshots::is_snapshot(mapping.as_ref()) || path.extension().is_some_and(|end| end == "ecsir");
         let contents = if is_snapshot {
-            let snapshot = Snapshot::new(Bytes::from_owner(mapping));
+            let snapshot = Snapshot::new(mapping.into_shared());
             Contents::Snapshot(snapshot.map_err(|error| Diagnostic::new(error).in_file(&name))?)
         } else if bitcode::is_bitcode(mapping.as_ref()) {
             Contents::Bitcode(mapping)
@@ -80,17 +79,16 @@ impl Input {
         match &self.contents {
             Contents::Snapshot(snapshot) => snapshot.stage(number).map_err(|error| self.error(error)),
             Contents::Bitcode(mapping) => {
-                let module = bitcode::read(mapping.as_ref()).map_err(|error| self.error(error))?;
+                let module = mapping.look(bitcode::read)?.map_err(|error| self.error(error))?;
                 mapping.release(0..mapping.as_ref().len());
                 Ok(Stage::input(module))
             }
-            Contents::Text(mapping) => {
-                let source = mapping.as_ref();
+            Contents::Text(mapping) => mapping.look(|source| {
                 let module = text::read_releasing(source, &|range| mapping.release(range));
                 let located =
                     |error: text::ReadError| self.diagnostic(&error).at(source, error.offset, error.len).into();
                 module.map(Stage::input).map_err(located)
-            }
+            })?,
         }
     }
 
@@ -125,7 +123,7 @@ impl Input {
     /// The first faults of a module that came from this file, each at its line if the file is text.
     pub fn explain(&self, module: &Module, faults: &[Fault]) -> Error {
         let (source, map) = match &self.contents {
-            Contents::Text(mapping) => (mapping.as_ref(), SourceMap::new(mapping.as_ref())),
+            Contents::Text(mapping) => (mapping.as_ref(), mapping.look(SourceMap::new).unwrap_or_default()),
             _ => (&[][..], SourceMap::default()),
         };
         let mut located: Vec<_> = faults.iter().map(|fault| (map.offset(fault.site), fault)).collect();

@@ -26,6 +26,7 @@ pub use diagnostic::{Diagnostic, Error, Excerpt};
 pub use ecsir_engine::{self as engine, Module, Stage, View};
 use ecsir_engine::{bitcode, text};
 pub use input::{Input, site_name};
+pub use mapping::{Changed, check_inputs};
 use output::Durability;
 pub use {bevy_ecs, ecsir_snapshots as snapshots, ecsir_systems as systems};
 

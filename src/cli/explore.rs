@@ -12,7 +12,7 @@ use ecsir::output::{self, Durability};
 use ecsir::systems::link::{Linker, Options};
 use ecsir::systems::pipeline::{Pipeline, Progress};
 use ecsir::{Diagnostic, Error, Input, Stage};
-use ecsir_tui::{Exit, Host, Loaded, demo};
+use ecsir_tui::{Exit, Guard, Host, Loaded, demo};
 
 use super::job::find_stage;
 use super::passes::{Passes, Plan};
@@ -71,7 +71,11 @@ pub fn run(args: Args) -> Outcome {
         sources: if is_demo { vec![demo::SOURCE] } else { Vec::new() },
         start: if is_demo { demo::START } else { "main" },
     };
-    ecsir_tui::run(host).map_err(|exit| match exit {
+    let guard = Guard {
+        check_inputs: || ecsir::check_inputs().map_err(|changed| Error::from(changed).render(false)),
+        abandon_outputs: output::abandon_all,
+    };
+    ecsir_tui::run(host, guard).map_err(|exit| match exit {
         Exit::Unloadable(message) => Failure::Rendered(message),
         Exit::Terminal(error) => Diagnostic::new(format_args!("cannot use the terminal: {error}")).into(),
     })

@@ -6,6 +6,7 @@ mod explore;
 mod extract;
 mod failure;
 mod flags;
+mod guard;
 mod help;
 mod job;
 mod link;
@@ -73,7 +74,7 @@ struct Cli {
 }
 
 pub fn main() -> ExitCode {
-    parse().and_then(run).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    guard::watch_inputs(|| parse().and_then(run)).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
 fn parse() -> Outcome<Cli> {
@@ -98,6 +99,7 @@ fn run(cli: Cli) -> Outcome {
     match cli.command {
         Some(command) => {
             cli.explore.expect_none()?;
+            guard::handle_signals();
             progress::enable();
             command.run()
         }

@@ -3,6 +3,8 @@
 mod bench;
 mod errors;
 mod help;
+#[cfg(target_os = "linux")]
+mod interrupted;
 mod link;
 mod opt;
 #[cfg(unix)]

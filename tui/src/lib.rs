@@ -24,7 +24,7 @@ mod view;
 pub use app::{Effect, Explorer};
 pub use host::{FileWriter, Host, Loaded, Loader, Saver};
 pub use lens::Lens;
-pub use terminal::{Exit, run};
+pub use terminal::{Exit, Guard, run};
 
 /// A small program in which every lens has something to show.
 pub mod demo {

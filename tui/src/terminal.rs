@@ -31,8 +31,17 @@ impl From<io::Error> for Exit {
     }
 }
 
+/// How the explorer keeps its host's files safe.
+#[derive(Clone, Copy)]
+pub struct Guard {
+    /// Asked before each frame. An error ends the explorer, as the loader's would.
+    pub check_inputs: fn() -> Result<(), String>,
+    /// Called before a signal ends the process, while a save may be under way.
+    pub abandon_outputs: fn(),
+}
+
 /// Shows the explorer until the user leaves it.
-pub fn run(host: Host) -> Result<(), Exit> {
+pub fn run(host: Host, guard: Guard) -> Result<(), Exit> {
     let signals = Signals::register()?;
     let (drawing, report) = (std::thread::current().id(), std::panic::take_hook());
     // A job's panic comes back as a message, and must not write over the screen.
@@ -42,16 +51,17 @@ pub fn run(host: Host) -> Result<(), Exit> {
             report(panic);
         }
     }));
-    let outcome = drive(Explorer::new(host), &signals);
+    let outcome = drive(Explorer::new(host), guard, &signals);
     release();
     drop(std::panic::take_hook());
     if let signal @ 1.. = signals.ending.load(Ordering::Relaxed) {
+        (guard.abandon_outputs)();
         signal_hook::low_level::emulate_default_handler(signal as i32)?;
     }
     outcome
 }
 
-fn drive(explorer: Explorer, signals: &Signals) -> Result<(), Exit> {
+fn drive(explorer: Explorer, guard: Guard, signals: &Signals) -> Result<(), Exit> {
     // The process is about to end, which frees a module far faster than dropping it does.
     let mut explorer = std::mem::ManuallyDrop::new(explorer);
     let mut screen = claim(true)?;
@@ -63,6 +73,7 @@ fn drive(explorer: Explorer, signals: &Signals) -> Result<(), Exit> {
             (screen, is_stale) = (claim(explorer.wants_mouse())?, true);
         }
         if std::mem::take(&mut is_stale) {
+            (guard.check_inputs)().map_err(Exit::Unloadable)?;
             screen.draw(|frame| explorer.draw(frame))?;
         }
         let is_busy = explorer.is_busy();

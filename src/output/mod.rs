@@ -1,8 +1,13 @@
 //! Writing a file so that it is either whole or as it was.
 
+mod draft;
+
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Seek};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+
+use draft::Draft;
+pub use draft::abandon_all;
 
 /// As many links as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -17,8 +22,13 @@ pub enum Durability {
 /// Calls `write` with a file that takes the place of `path` only if it succeeds.
 ///
 /// `-` is standard output. A device or pipe is written directly, a symbolic link is followed, and a file that is
-/// replaced passes its permissions on. Whoever has the old file open or mapped keeps seeing it.
+/// replaced passes its permissions on. Whoever has the old file open or mapped keeps seeing it. Nothing is
+/// replaced if an input has changed: see [`check_inputs`](crate::check_inputs).
 pub fn replace(path: &Path, durability: Durability, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    let write = |file: &mut File| {
+        let written = write(file);
+        crate::check_inputs().map_err(io::Error::other).and(written)
+    };
     if path == Path::new("-") {
         return write(&mut standard_output()?);
     }
@@ -31,21 +41,20 @@ pub fn replace(path: &Path, durability: Durability, write: impl FnOnce(&mut File
         opened => Some(opened?),
     };
     let folder = folder_of(&target);
-    let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    let mut new = match (tempfile::Builder::new().prefix(".ecsir-").make_in(folder, create), &old) {
+    let mut new = match (Draft::new(folder), &old) {
         (Err(error), Some(old)) if error.kind() == ErrorKind::PermissionDenied && durability == Durability::Cached => {
             return overwrite(old, write);
         }
         (made, _) => made?,
     };
     if let Some(old) = old {
-        new.as_file().set_permissions(old.metadata()?.permissions())?;
+        new.file.set_permissions(old.metadata()?.permissions())?;
     }
-    write(new.as_file_mut())?;
+    write(&mut new.file)?;
     if durability == Durability::Synced {
-        new.as_file().sync_all()?;
+        new.file.sync_all()?;
     }
-    new.persist(&target)?;
+    new.finish(folder, &target)?;
     if durability == Durability::Synced && cfg!(unix) {
         File::open(folder)?.sync_all()?;
     }
@@ -56,8 +65,18 @@ pub fn replace(path: &Path, durability: Durability, write: impl FnOnce(&mut File
 fn overwrite(mut old: &File, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let mut finished = tempfile::tempfile()?;
     write(&mut finished)?;
-    finished.rewind()?;
-    let len = io::copy(&mut finished, &mut old)?;
+    let (len, old_len) = (finished.metadata()?.len(), old.metadata()?.len());
+    let mut copy = |start: u64, end: u64| {
+        finished.seek(SeekFrom::Start(start))?;
+        old.seek(SeekFrom::Start(start))?;
+        io::copy(&mut (&finished).take(end.saturating_sub(start)), &mut old)
+    };
+    let _whole_step = draft::named_drafts();
+    // What needs new space goes first, so that a full disk is met while the old contents are whole.
+    if let Err(error) = copy(old_len, len) {
+        return old.set_len(old_len).and(Err(error));
+    }
+    copy(0, old_len)?;
     old.set_len(len)
 }
 
@@ -107,5 +126,14 @@ mod tests {
         assert!(replace(&path, Durability::Synced, full_disk).is_err());
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_renamed_over_grows_and_shrinks_in_place() {
+        let old = tempfile::NamedTempFile::new().unwrap();
+        for contents in ["first", "the longest", "last"] {
+            overwrite(old.as_file(), |file| file.write_all(contents.as_bytes())).unwrap();
+            assert_eq!(fs::read_to_string(&old).unwrap(), contents);
+        }
     }
 }
