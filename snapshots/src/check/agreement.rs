@@ -11,9 +11,11 @@ use super::{Allowed, Check, Limits, ensure};
 
 /// A type states its depth, so each being one more than its parts' bounds them all.
 pub fn types(tables: &Tables, rows: Range<usize>) -> Check {
+    let mut sizes = SpeltSizes::default();
     for id in rows.map(TypeId::new) {
         ensure(tables.is_canonical_type(id), "has a type that disagrees with its parts")?;
-        ensure(tables.type_depth(id) <= MAX_NESTING, "has a type that nests too deep")?;
+        ensure(tables.type_depth(id) <= MAX_NESTING, "has a type that nests more deeply than the limit")?;
+        ensure(sizes.type_fits(tables, id), "has a type that, written out, has more parts than the limit")?;
         let built_in = Tables::WELL_KNOWN_TYPES.get(id.index());
         ensure(built_in.is_none_or(|&ty| ty == tables.ty(id)), "does not start with the built-in types")?;
     }
@@ -24,9 +26,10 @@ pub fn types(tables: &Tables, rows: Range<usize>) -> Check {
 pub fn constants(tables: &Tables, rows: Range<usize>, depths: impl Fn(usize) -> Check<Column<u16_le>>) -> Check {
     let own_depths = depths(rows.start / PAGE_ROWS)?;
     let mut recent = (rows.start / PAGE_ROWS, own_depths.clone());
+    let mut sizes = SpeltSizes::default();
     for (id, &depth) in rows.map(ConstId::new).zip(&*own_depths) {
         ensure(suits_type(tables, id), "has a constant that does not suit its type")?;
-        ensure(u32::from(depth.to_native()) <= MAX_NESTING, "has a constant that nests too deep")?;
+        ensure(u32::from(depth.to_native()) <= MAX_NESTING, "has a constant that nests more deeply than the limit")?;
         for inner in tables.const_operands(id).filter_map(Value::as_const) {
             let page = inner.index() / PAGE_ROWS;
             if page != recent.0 {
@@ -34,6 +37,10 @@ pub fn constants(tables: &Tables, rows: Range<usize>, depths: impl Fn(usize) -> 
             }
             ensure(recent.1[inner.index() % PAGE_ROWS] < depth, "has a constant that understates its depth")?;
         }
+        ensure(
+            sizes.constant_fits(tables, id.into()),
+            "has a constant that, written out, has more parts than the limit",
+        )?;
     }
     Ok(())
 }

@@ -10,6 +10,8 @@ use ecsir_engine::*;
 use super::{Allowed, Check, Limits, ensure};
 
 const MISPLACED: &str = "has rows that do not nest in program order";
+/// Half of what a word holds, so that passes have the other half to give out.
+const MAX_STORED_ORIGINS: u32 = 1 << 27;
 
 /// Functions, blocks, instructions and uses each follow one another without gaps, and name only what exists.
 pub fn chunk(limits: &Limits, id: ChunkId, view: View<'_>) -> Check {
@@ -38,7 +40,7 @@ pub fn chunk(limits: &Limits, id: ChunkId, view: View<'_>) -> Check {
             ensure(origins.contains(&block.origin.0.raw()), "has an origin out of range")?;
         }
         let in_range = columns.origins[first_inst..next_inst].iter().all(|origin| origins.contains(&origin.0.raw()));
-        ensure(in_range && func.next_origin.0.tag() == Tag::Int, "has an origin out of range")?;
+        ensure(in_range && origins.end <= MAX_STORED_ORIGINS, "has an origin out of range")?;
 
         let first_use = next_use;
         for inst in (first_inst..next_inst).map(InstId::new) {

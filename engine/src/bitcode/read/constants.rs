@@ -65,6 +65,9 @@ impl Constants<'_, '_> {
             let record = &self.records[index];
             value = self.build(ty, record.code, &self.operands[record.operands.clone()])?;
             self.path.pop();
+            if !self.scope.sizes.constant_fits(&self.scope.tables, value) {
+                return Err("written out, a constant has more parts than the limit");
+            }
             self.scope.values.own[self.first + index].0 = value;
         }
         if let Some(&parent) = self.path.last() {

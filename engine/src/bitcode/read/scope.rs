@@ -79,6 +79,7 @@ pub(super) struct Scope<'m> {
     pub arg_lists: Vec<Vec<Value>>,
     /// The tag of the first composite type with each identifier.
     pub identified: AHashMap<Value, Option<Value>>,
+    pub sizes: SpeltSizes,
 }
 
 impl<'m> Scope<'m> {
@@ -89,6 +90,7 @@ impl<'m> Scope<'m> {
             metadata: Numbered::new(metadata),
             arg_lists: Vec::new(),
             identified: AHashMap::new(),
+            sizes: SpeltSizes::default(),
         }
     }
 

@@ -56,5 +56,9 @@ pub(super) fn read(
     *name = StrId::NONE;
     let ty = scope.tables.intern_type(ty);
     lists.types.push(ty);
-    if scope.tables.type_depth(ty) > MAX_NESTING { Err("a type nests more deeply than the limit") } else { Ok(()) }
+    match scope.tables.type_depth(ty) {
+        depth if depth > MAX_NESTING => Err("a type nests more deeply than the limit"),
+        _ if !scope.sizes.type_fits(&scope.tables, ty) => Err("written out, a type has more parts than the limit"),
+        _ => Ok(()),
+    }
 }

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::cursor::{Failed, Ident, Parsed};
 use super::parser::{Item, Parser};
+use crate::limits::MAX_CONSTANT_PARTS;
 use crate::store::Word;
 use crate::*;
 
@@ -29,10 +30,18 @@ impl Parser<'_> {
         match self.peek() {
             b'0'..=b'9' | b'-' | b'+' => self.numeric_constant(ty),
             b'@' => self.global_use(ty, TypeId::NONE).map(Value::from),
-            b'[' | b'{' | b'<' => self.nested(|parser| parser.aggregate(ty)),
+            b'[' | b'{' | b'<' => self.with_parts(|parser| parser.aggregate(ty)),
             b'%' => Err(self.cursor.fail_token(self.cursor.at, "is a local value, but only a constant can stand here")),
             _ => self.keyword_constant(ty),
         }
+    }
+
+    /// Holds a constant that has others inside it to the limits.
+    fn with_parts(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<Value>) -> Parsed<Value> {
+        let start = self.at;
+        let value = self.nested(parse)?;
+        let fits = self.sizes.constant_fits(&self.out.tables, value);
+        if fits { Ok(value) } else { Err(self.too_large(start, MAX_CONSTANT_PARTS)) }
     }
 
     fn keyword_constant(&mut self, ty: TypeId) -> Parsed<Value> {
@@ -50,7 +59,7 @@ impl Parser<'_> {
                 return Err(self.not_a_constant_of(start, ty));
             }
             ([b'u' | b's', b'0', b'x', ..], _) => return self.numeric_constant(ty),
-            _ => return self.nested(|parser| parser.compound_constant(ty)),
+            _ => return self.with_parts(|parser| parser.compound_constant(ty)),
         };
         self.advance(word.len());
         Ok(value)

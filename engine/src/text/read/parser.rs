@@ -117,6 +117,7 @@ pub(super) struct Parser<'s> {
     /// Present only while the prelude's type definitions are read.
     pub resolver: Option<Resolver>,
     pub next_global_number: u32,
+    pub sizes: SpeltSizes,
     depth: u32,
 }
 
@@ -138,7 +139,15 @@ impl DerefMut for Parser<'_> {
 
 impl<'s> Parser<'s> {
     pub fn new(source: &'s [u8], at: usize, prelude: &'s Prelude, out: Segment) -> Self {
-        Self { cursor: Cursor::new(source, at), prelude, out, resolver: None, next_global_number: 0, depth: 0 }
+        Self {
+            cursor: Cursor::new(source, at),
+            prelude,
+            out,
+            resolver: None,
+            next_global_number: 0,
+            sizes: SpeltSizes::default(),
+            depth: 0,
+        }
     }
 
     #[inline]
@@ -256,6 +265,11 @@ impl<'s> Parser<'s> {
     #[cold]
     pub fn too_deep(&mut self, start: usize) -> Failed {
         self.fail(start, format!("this nests more than {MAX_NESTING} levels deep, which is the limit"))
+    }
+
+    #[cold]
+    pub fn too_large(&mut self, start: usize, limit: u32) -> Failed {
+        self.fail(start, format!("written out, this has more than {limit} parts, which is the limit"))
     }
 
     #[inline]

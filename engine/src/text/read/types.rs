@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::cursor::{Parsed, is_name_byte};
 use super::memo::typed_key;
 use super::parser::Parser;
-use crate::limits::{MAX_ADDRESS_SPACE, MAX_INT_BITS, MAX_NESTING};
+use crate::limits::{MAX_ADDRESS_SPACE, MAX_INT_BITS, MAX_NESTING, MAX_TYPE_PARTS};
 use crate::store::Word;
 use crate::{FloatKind, FnType, StructName, StructType, Type, TypeId};
 
@@ -111,7 +111,11 @@ impl Parser<'_> {
     /// Interns a type that has other types inside it.
     fn compound(&mut self, start: usize, ty: Type<'_>) -> Parsed<TypeId> {
         let ty = self.out.tables.intern_type(ty);
-        if self.out.tables.type_depth(ty) > MAX_NESTING { Err(self.too_deep(start)) } else { Ok(ty) }
+        match self.out.tables.type_depth(ty) {
+            depth if depth > MAX_NESTING => Err(self.too_deep(start)),
+            _ if !self.sizes.type_fits(&self.out.tables, ty) => Err(self.too_large(start, MAX_TYPE_PARTS)),
+            _ => Ok(ty),
+        }
     }
 
     fn array_type(&mut self) -> Parsed<TypeId> {
