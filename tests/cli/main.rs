@@ -5,6 +5,8 @@ mod errors;
 mod help;
 #[cfg(target_os = "linux")]
 mod interrupted;
+#[cfg(target_os = "linux")]
+mod limits;
 mod link;
 mod opt;
 #[cfg(unix)]
@@ -68,7 +70,18 @@ impl Sandbox {
 
     /// `line` is split at spaces.
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ecsir"));
+        self.with_arguments(Command::new(env!("CARGO_BIN_EXE_ecsir")), line)
+    }
+
+    /// Like [`Sandbox::command`], in a shell that first runs `setup`.
+    #[cfg(target_os = "linux")]
+    fn command_after(&self, setup: &str, line: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", &format!("{setup}; exec \"$@\""), "sh", env!("CARGO_BIN_EXE_ecsir")]);
+        self.with_arguments(shell, line)
+    }
+
+    fn with_arguments(&self, mut command: Command, line: &str) -> Command {
         command.args(line.split(' ')).current_dir(self.0.path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
