@@ -1,14 +1,16 @@
 //! The programs of `examples/collector`, rewritten, compiled by LLVM and run under the collector there.
 #![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
+#[path = "programs/toolchain.rs"]
+mod toolchain;
+
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use ecsir::engine::text;
 use ecsir::systems::pipeline::Pipeline;
 use regex::Regex;
-use tempfile::TempDir;
+use toolchain::Toolchain;
 
 /// Each program, with a pointer whose relocation it needs, and perhaps an interior pointer to give the wrong base.
 const PROGRAMS: [(&str, &str, Option<&str>); 7] = [
@@ -60,33 +62,6 @@ fn with_wrong_base(module: &str, value: &str) -> String {
     module.replacen(line, &line.replace(&format!("i32 {base}, "), &format!("i32 {own}, ")), 1)
 }
 
-struct Toolchain(TempDir);
-
-impl Toolchain {
-    fn new() -> Self {
-        let this = Self(TempDir::new().unwrap());
-        this.tool("clang++-22", &["-O1", "-c", example("collector.cpp").to_str().unwrap(), "-o", "collector.o"]);
-        this
-    }
-
-    fn tool(&self, name: &str, args: &[&str]) {
-        let done = Command::new(name).args(args).current_dir(&self.0).output().unwrap();
-        assert!(done.status.success(), "{name}: {}", String::from_utf8_lossy(&done.stderr));
-    }
-
-    /// What the program prints, if it ends well.
-    fn run(&self, module: &str, level: &str) -> Option<String> {
-        fs::write(self.0.path().join("program.ll"), module).unwrap();
-        self.tool("llc-22", &[level, "-filetype=obj", "program.ll", "-o", "program.o"]);
-        self.tool("objcopy", &["--globalize-symbol=__LLVM_StackMaps", "program.o"]);
-        self.tool("clang++-22", &["-no-pie", "collector.o", "program.o", "-o", "program"]);
-        let done = Command::new("timeout").args(["20", "./program"]).current_dir(&self.0).output().unwrap();
-        done.status
-            .success()
-            .then(|| String::from_utf8_lossy(&done.stdout).split_whitespace().collect::<Vec<_>>().join(" "))
-    }
-}
-
 #[test]
 #[ignore = "needs LLVM 22"]
 fn programs_print_the_right_answers_only_with_the_right_relocations() {
@@ -95,11 +70,15 @@ fn programs_print_the_right_answers_only_with_the_right_relocations() {
         let source = source(program);
         let (module, expected) = (rewritten(&source), source.lines().find_map(|line| line.strip_prefix("; PRINTS: ")));
         for level in ["-O0", "-O2"] {
-            assert_eq!(toolchain.run(&module, level).as_deref(), Some(expected.unwrap()), "{program} at {level}");
+            assert_eq!(toolchain.run(&module, None, level).as_deref(), Some(expected.unwrap()), "{program} at {level}");
         }
         let broken = [Some(without_relocation(&module, needed)), interior.map(|value| with_wrong_base(&module, value))];
         for broken in broken.into_iter().flatten() {
-            assert_ne!(toolchain.run(&broken, "-O2").as_deref(), expected, "{program} works although it is broken");
+            assert_ne!(
+                toolchain.run(&broken, None, "-O2").as_deref(),
+                expected,
+                "{program} works although it is broken"
+            );
         }
     }
 }
