@@ -10,6 +10,7 @@ pub mod analysis;
 pub mod bitcode;
 pub mod demangle;
 pub mod diff;
+pub mod history;
 pub mod ir;
 pub mod limits;
 pub mod mapper;

@@ -87,8 +87,70 @@ fn stats_count_each_stage_and_say_what_changed() {
     assert_eq!([&stats["stages"][0]["instructions"], &stats["stages"][1]["instructions"]], [10, 7]);
     assert_eq!(stats["text_bytes"], sandbox.succeed("opt in.ll -S -passes=mem2reg").len());
     let opcodes = stats["tables"][1]["rows"].as_array().unwrap();
-    assert!(opcodes.contains(&json!({"name": "alloca", "count": 0, "bytes": 0, "change": -1})));
+    assert!(opcodes.contains(&json!({"name": "alloca", "count": 0, "bytes": 0, "change": -1, "bytes_change": -30})));
     assert_has(&sandbox.succeed("show stats in.ll --top 1"), "7  ns::twice(int)\n        ... and 1 more\n");
+}
+
+#[test]
+fn a_row_of_the_stats_leads_to_its_code() {
+    let sandbox = Sandbox::new();
+    assert_has(
+        &sandbox.succeed("show stats in.ll --by opcode --row mul"),
+        "(ns::twice(int))\n           %2 = mul i32 %x, 3\n",
+    );
+    assert_has(&sandbox.succeed("show stats in.ll --by function --row twice(int)"), "7  @_ZN2ns5twiceEi");
+    assert_has(&sandbox.expect(1, "show stats in.ll --by function --row twice").1, "did you mean `ns::twice(int)`?");
+    assert_eq!(sandbox.json("show stats in.ll --by opcode")["tables"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_source_line_is_followed_into_its_callers() {
+    let sandbox = Sandbox::new();
+    let source = r#"
+        define internal i32 @next(i32 %x) !dbg !2 {
+          %dead = mul i32 %x, 3, !dbg !4
+          %sum = add i32 %x, 1, !dbg !4
+          ret i32 %sum, !dbg !5
+        }
+        define i32 @main(i32 %n) !dbg !3 {
+          %got = call i32 @next(i32 %n), !dbg !6
+          ret i32 %got, !dbg !6
+        }
+        !llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!7}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)
+        !1 = !DIFile(filename: "src/a.c", directory: "/home")
+        !2 = distinct !DISubprogram(name: "next", file: !1, unit: !0, spFlags: DISPFlagDefinition)
+        !3 = distinct !DISubprogram(name: "main", file: !1, unit: !0, spFlags: DISPFlagDefinition)
+        !4 = !DILocation(line: 2, scope: !2)
+        !5 = !DILocation(line: 3, scope: !2)
+        !6 = !DILocation(line: 7, scope: !3)
+        !7 = !{i32 2, !"Debug Info Version", i32 3}"#;
+    sandbox.write("lines.ll", source);
+    let outline = |flags: &str| {
+        let text = sandbox.succeed(&format!("show history lines.ll -passes=dce,inline,globaldce {flags}"));
+        let heads = text.lines().map(|line| line.split(" = ").last().unwrap().split(" i32").next().unwrap().to_owned());
+        let marks = text.lines().map(|line| &line[..1]);
+        marks.zip(heads).map(|(mark, head)| format!("{mark}{}", head.trim_start_matches('='))).collect::<Vec<_>>()
+    };
+    let all = outline("--line a.c:2");
+    assert_eq!(all[..5], ["= stage 0: input in @next", " mul", " add", "= stage 1: dce in @next", "-mul"]);
+    assert!(all.windows(2).any(|pair| pair == ["= stage 2: inline in @main", "+add"]), "{all:?}");
+    assert!(all.windows(2).any(|pair| pair[0].ends_with("in @next") && pair[1] == "-add"), "{all:?}");
+    assert_eq!(outline("--line 2 --func main"), ["= stage 2: inline in @main", "+add"]);
+    assert_has(&sandbox.expect(1, "show history lines.ll --line b.c:2").1, "no instruction is at line 2 of b.c");
+}
+
+#[test]
+fn a_value_has_a_history() {
+    let expected = "\
+=== stage 0: input in @_ZN2ns5twiceEi (ns::twice(int))
+   %3 = add i32 %1, %1
+=== stage 1: mem2reg in @_ZN2ns5twiceEi (ns::twice(int))
+-  %3 = add i32 %1, %1
++  %2 = add i32 %x, %x
+";
+    assert_eq!(Sandbox::new().succeed("show history in.ll -passes=mem2reg,dce --func ns::twice --value %1"), expected);
 }
 
 #[test]

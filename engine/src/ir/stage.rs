@@ -28,6 +28,11 @@ impl Stage {
         Self { name: "input".into(), module, ..Self::default() }
     }
 
+    /// Whether the stage came from outside, so that its origins were matched to the stage before by likeness.
+    pub fn is_inferred(&self) -> bool {
+        self.notes.of(GlobalId::NONE).any(|note| note.kind == NoteKind::Inferred)
+    }
+
     /// The users of each global: read from a snapshot's index, or else worked out on the first call.
     pub fn global_users(&self) -> &GlobalUsers {
         // Not `get_or_init`: a worker that waits inside it may be handed a task that asks again.

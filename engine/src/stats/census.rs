@@ -10,38 +10,11 @@ use ahash::AHashMap;
 use rayon::prelude::*;
 
 use super::sources::Sources;
-use super::{Breakdown, Entry, Grouping, Stats};
+use super::{Breakdown, Entry, Group, Grouping, Section, Stats};
 use crate::demangle::{generic_name, readable};
 use crate::ir::*;
 use crate::store::Tag;
-use crate::tables::{Global, GlobalKind};
 use crate::vocab::{NodeKind, Opcode};
-
-#[derive(Clone, Copy)]
-enum Section {
-    Header,
-    Types,
-    Comdats,
-    Variables,
-    Declarations,
-    Definitions,
-    Attributes,
-    NamedMetadata,
-    Metadata,
-}
-
-/// By [`Section`].
-const SECTION_NAMES: [&str; 9] = [
-    "header",
-    "types",
-    "comdats",
-    "variables and aliases",
-    "declarations",
-    "function bodies",
-    "attribute groups",
-    "named metadata",
-    "metadata",
-];
 
 /// A running total, with the first place that added to it.
 #[derive(Clone, Copy, Default)]
@@ -57,9 +30,9 @@ impl Amount {
         *self = Self { count: self.count + more.count, bytes: self.bytes + more.bytes, site: self.site.or(more.site) };
     }
 
-    pub fn entry(self, name: impl Into<String>, copies: Option<u64>) -> Entry {
+    pub fn entry(self, name: impl Into<String>, copies: Option<u64>, group: Group) -> Entry {
         let Self { count, bytes, site } = self;
-        Entry { name: name.into(), count, bytes, copies, site: site.unwrap_or(Site::Module), change: None }
+        Entry { name: name.into(), count, bytes, copies, site: site.unwrap_or(Site::Module), group, growth: None }
     }
 }
 
@@ -80,7 +53,7 @@ pub struct Census<'a> {
     body: Option<OpenBody<'a>>,
     /// Blank lines and comments, which count with the item that follows.
     leading_bytes: u64,
-    sections: [Amount; SECTION_NAMES.len()],
+    sections: [Amount; Section::ALL.len()],
     opcodes: [Amount; Opcode::ALL.len()],
     node_kinds: [Amount; NodeKind::ALL.len()],
     functions: Vec<(GlobalId, Amount)>,
@@ -110,18 +83,7 @@ impl<'a> Census<'a> {
             self.sections[Section::Definitions as usize].bytes += bytes;
             return self.body_line(line, bytes);
         }
-        let section = match line {
-            [] | [b';', ..] => return self.leading_bytes += bytes,
-            [b'!', b'0'..=b'9', ..] => Section::Metadata,
-            [b'!', ..] => Section::NamedMetadata,
-            [b'%', ..] => Section::Types,
-            [b'$', ..] => Section::Comdats,
-            [b'@', ..] => Section::Variables,
-            _ if line.starts_with(b"define") => Section::Definitions,
-            _ if line.starts_with(b"declare") => Section::Declarations,
-            _ if line.starts_with(b"attributes") => Section::Attributes,
-            _ => Section::Header,
-        };
+        let Some(section) = Section::of_line(line) else { return self.leading_bytes += bytes };
         let item = Amount { count: 1, bytes: bytes + std::mem::take(&mut self.leading_bytes), site: None };
         self.sections[section as usize].add(item);
         match section {
@@ -163,44 +125,36 @@ impl<'a> Census<'a> {
         self.sections[Section::Header as usize].bytes += self.leading_bytes;
         self.find_sites();
         let tables = &self.module.tables;
-        let named = |amounts: &[Amount], name: &dyn Fn(usize) -> &'static str| -> Vec<Entry> {
-            let used = amounts.iter().enumerate().filter(|(_, amount)| amount.bytes > 0);
-            used.map(|(index, amount)| amount.entry(name(index), None)).collect()
-        };
-        let kind_name =
-            |index: usize| Some(NodeKind::ALL[index].name()).filter(|name| !name.is_empty()).unwrap_or("tuple");
+        let kind_name = |kind: NodeKind| Some(kind.name()).filter(|name| !name.is_empty()).unwrap_or("tuple");
+        let (generics, lone_generics): (Vec<_>, _) =
+            self.generics().into_iter().partition(|entry| entry.copies > Some(1));
         let breakdown = |grouping: Grouping| {
             let mut entries = match grouping {
-                Grouping::Section => named(&self.sections, &|index| SECTION_NAMES[index]),
-                Grouping::Opcode => named(&self.opcodes, &|index| Opcode::ALL[index].name()),
-                Grouping::MetadataKind => named(&self.node_kinds, &kind_name),
+                Grouping::Section => used(&self.sections, Section::ALL, Section::name, Group::Section),
+                Grouping::Opcode => used(&self.opcodes, Opcode::ALL, Opcode::name, Group::Opcode),
+                Grouping::MetadataKind => used(&self.node_kinds, NodeKind::ALL, kind_name, Group::Nodes),
                 Grouping::Function => self
                     .functions
                     .par_iter()
-                    .map(|&(id, amount)| amount.entry(readable(tables.global_name(id)), None))
+                    .map(|&(id, amount)| amount.entry(readable(tables.global_name(id)), None, Group::Function(id)))
                     .collect(),
-                Grouping::Generic => self.generics(),
+                Grouping::Generic => generics.clone(),
                 Grouping::InlinedFrom => self.sources.inlined_from(),
                 Grouping::SourceFile => self.sources.files(),
             };
-            let by_bytes = matches!(grouping, Grouping::Section | Grouping::MetadataKind);
-            let size = |entry: &Entry| Reverse((if by_bytes { 0 } else { entry.count }, entry.bytes));
+            let size = |entry: &Entry| Reverse((if grouping.is_by_bytes() { 0 } else { entry.count }, entry.bytes));
             entries.sort_by(|one, other| (size(one), &one.name).cmp(&(size(other), &other.name)));
             Breakdown { grouping, entries }
         };
         let text_bytes = self.sections.iter().map(|section| section.bytes).sum();
-        Stats { text_bytes, breakdowns: Grouping::ALL.into_par_iter().map(breakdown).collect() }
+        Stats { text_bytes, breakdowns: Grouping::ALL.into_par_iter().map(breakdown).collect(), lone_generics }
     }
 
     /// Gives sections and kinds of metadata their first member, which their lines do not identify.
     fn find_sites(&mut self) {
         let Module { tables, header, .. } = self.module;
         for &id in self.globals {
-            let section = match tables.global(id) {
-                Global { body: Some(_), .. } => Section::Definitions,
-                Global { kind: GlobalKind::Function, .. } => Section::Declarations,
-                _ => Section::Variables,
-            };
+            let section = Section::of_global(&tables.global(id));
             self.sections[section as usize].site.get_or_insert(Site::Global(id));
         }
         self.sections[Section::NamedMetadata as usize].site =
@@ -214,25 +168,42 @@ impl<'a> Census<'a> {
     }
 
     fn generics(&self) -> Vec<Entry> {
-        let name =
-            |&(id, amount): &(GlobalId, Amount)| Some((generic_name(self.module.tables.global_name(id))?, amount));
-        let mut copies: Vec<_> = self.functions.par_iter().filter_map(name).collect();
-        copies.sort_by_key(|(_, amount)| Reverse(amount.count));
-        let mut entries = merged(copies.into_iter().map(|(name, amount)| (readable(name.as_bytes()), amount, 1)));
-        entries.retain(|entry| entry.copies > Some(1));
+        let copy = |&(id, amount): &(GlobalId, Amount)| {
+            let name = generic_name(self.module.tables.global_name(id))?;
+            Some(Part { name: readable(name.as_bytes()), amount, copies: 1, member: id })
+        };
+        let mut copies: Vec<_> = self.functions.par_iter().filter_map(copy).collect();
+        copies.sort_by_key(|copy| Reverse(copy.amount.count));
+        let mut entries = merged(copies, Group::Copies);
+        entries.sort_by(|one, other| one.name.cmp(&other.name));
         entries
     }
 }
 
+/// An entry for each of `kinds` that has any text. `amounts` are in the same order.
+fn used<K: Copy>(amounts: &[Amount], kinds: &[K], name: fn(K) -> &'static str, group: fn(K) -> Group) -> Vec<Entry> {
+    let used = amounts.iter().zip(kinds).filter(|(amount, _)| amount.bytes > 0);
+    used.map(|(amount, &kind)| amount.entry(name(kind), None, group(kind))).collect()
+}
+
+/// One of the things that share an entry because they share a name.
+pub struct Part<M> {
+    pub name: String,
+    pub amount: Amount,
+    pub copies: u64,
+    pub member: M,
+}
+
 /// One entry for each name, with the amounts and the copies summed, in no set order.
-pub fn merged(parts: impl Iterator<Item = (String, Amount, u64)>) -> Vec<Entry> {
-    let mut sums = AHashMap::<String, (Amount, u64)>::new();
-    for (name, amount, copies) in parts {
-        let sum = sums.entry(name).or_default();
-        sum.0.add(amount);
-        sum.1 += copies;
+pub fn merged<M>(parts: impl IntoIterator<Item = Part<M>>, group: fn(Vec<M>) -> Group) -> Vec<Entry> {
+    let mut sums = AHashMap::<String, (Amount, u64, Vec<M>)>::new();
+    for part in parts {
+        let (amount, copies, members) = sums.entry(part.name).or_default();
+        amount.add(part.amount);
+        *copies += part.copies;
+        members.push(part.member);
     }
-    sums.into_iter().map(|(name, (amount, copies))| amount.entry(name, Some(copies))).collect()
+    sums.into_iter().map(|(name, (amount, copies, members))| amount.entry(name, Some(copies), group(members))).collect()
 }
 
 /// The kind in `!7 = distinct !DIKind(...)`.

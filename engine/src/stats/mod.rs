@@ -1,13 +1,19 @@
 //! Why a module is as large as it is: counts, and bytes of its text, grouped in several ways.
 
 mod census;
+mod code;
 mod lines;
+mod section;
 mod sources;
+mod totals;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 
 use self::census::Census;
-use crate::ir::{GlobalId, Module, Site, View};
+pub use self::code::{Code, Group};
+pub use self::section::Section;
+pub use self::totals::Totals;
+use crate::ir::{GlobalId, Module, Site};
 use crate::text::write::{self, Printer};
 
 /// One way to divide a module.
@@ -47,6 +53,11 @@ impl Grouping {
         }
     }
 
+    /// Whether its rows are ordered by their bytes, rather than their count.
+    pub const fn is_by_bytes(self) -> bool {
+        matches!(self, Self::Section | Self::MetadataKind)
+    }
+
     /// What [`Entry::count`] counts.
     pub const fn unit(self) -> &'static str {
         match self {
@@ -69,14 +80,35 @@ pub struct Entry {
     pub copies: Option<u64>,
     /// The code that the row leads to: its first, or for a generic its largest copy.
     pub site: Site,
-    /// How much `count` grew, after [`Stats::compare_with`].
-    pub change: Option<i64>,
+    /// All that it counts: see [`Group::code`].
+    pub group: Group,
+    /// Set by [`Stats::compare_with`].
+    pub growth: Option<Growth>,
+}
+
+/// How much an entry grew since the stage before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Growth {
+    pub count: i64,
+    pub bytes: i64,
+}
+
+impl Entry {
+    /// Whether only the stage before has its code.
+    pub fn is_gone(&self) -> bool {
+        self.bytes == 0
+    }
+
+    /// What makes it the same row in two stages. Copies of one generic can have the same demangled name.
+    fn key(&self) -> (&str, Option<GlobalId>) {
+        (&self.name, if let Group::Function(function) = self.group { Some(function) } else { None })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Breakdown {
     pub grouping: Grouping,
-    /// Largest first: by bytes for sections and metadata, and otherwise by count.
+    /// Largest first: see [`Grouping::is_by_bytes`].
     pub entries: Vec<Entry>,
 }
 
@@ -85,6 +117,8 @@ pub struct Breakdown {
 pub struct Stats {
     pub text_bytes: u64,
     pub breakdowns: Vec<Breakdown>,
+    /// The generics with one copy, which may have several in the stage before or after.
+    lone_generics: Vec<Entry>,
 }
 
 impl Stats {
@@ -104,52 +138,36 @@ impl Stats {
         census.finish()
     }
 
-    /// Sets each entry's change since `before`, and adds an empty entry for each that is gone.
-    pub fn compare_with(&mut self, before: Self) {
-        for (Breakdown { grouping, entries }, old) in self.breakdowns.iter_mut().zip(before.breakdowns) {
-            // Copies of one generic can have the same demangled name.
-            let key = |entry: &Entry| (entry.name.clone(), (*grouping == Grouping::Function).then_some(entry.site));
-            let mut old_counts: AHashMap<_, u64> = old.entries.iter().map(|entry| (key(entry), entry.count)).collect();
-            for entry in entries.iter_mut() {
-                entry.change = Some(entry.count as i64 - old_counts.remove(&key(entry)).unwrap_or(0) as i64);
+    /// Sets each entry's growth since `before`, and adds an empty entry for each that is gone.
+    pub fn compare_with(&mut self, before: &Self) {
+        for (Breakdown { grouping, entries }, old) in self.breakdowns.iter_mut().zip(&before.breakdowns) {
+            let old_entries = || old.entries.iter().filter(|entry| !entry.is_gone());
+            let mut unpaired: AHashMap<_, &Entry> = old_entries().map(|entry| (entry.key(), entry)).collect();
+            if *grouping == Grouping::Generic {
+                let had_copies = |lone: &&Entry| unpaired.get(&lone.key()).is_some_and(|old| old.copies > Some(1));
+                entries.extend(self.lone_generics.iter().filter(had_copies).cloned());
+                unpaired.extend(before.lone_generics.iter().map(|entry| (entry.key(), entry)));
             }
-            let gone = old.entries.into_iter().filter(|entry| old_counts.contains_key(&key(entry)));
-            entries.extend(gone.map(|entry| Entry {
-                change: Some(-(entry.count as i64)),
-                count: 0,
-                bytes: 0,
-                copies: entry.copies.and(Some(0)),
-                site: Site::Module,
-                ..entry
-            }));
+            let growth = |entry: &Entry| {
+                let (count, bytes) = unpaired.get(&entry.key()).map_or((0, 0), |old| (old.count, old.bytes));
+                Growth { count: entry.count as i64 - count as i64, bytes: entry.bytes as i64 - bytes as i64 }
+            };
+            let present: AHashSet<_> = entries.iter().map(Entry::key).collect();
+            let is_listed = |entry: &&Entry| *grouping != Grouping::Generic || entry.copies > Some(1);
+            let gone: Vec<Entry> = old_entries()
+                .filter(is_listed)
+                .filter(|entry| !present.contains(&entry.key()))
+                .map(|old| Entry {
+                    count: 0,
+                    bytes: 0,
+                    copies: old.copies.and(Some(0)),
+                    site: Site::Module,
+                    ..old.clone()
+                })
+                .collect();
+            entries.extend(gone);
+            entries.iter_mut().for_each(|entry| entry.growth = Some(growth(entry)));
         }
-    }
-}
-
-/// The sizes that are quick to count for every stage.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Totals {
-    /// Those with a body.
-    pub functions: u64,
-    pub blocks: u64,
-    pub instructions: u64,
-    pub debug_records: u64,
-}
-
-impl Totals {
-    /// Of those `globals` that `module` defines.
-    pub fn new(module: &Module, globals: &[GlobalId]) -> Self {
-        let mut totals = Self::default();
-        for body in globals.iter().filter_map(|&id| crate::diff::symbol(module, id)?.body) {
-            let view: View<'_> = module.view(body.chunk);
-            let ops = &view.columns.ops[view.packed_rows(body.func)];
-            let records = ops.iter().filter(|op| op.opcode().is_debug_record()).count();
-            totals.functions += 1;
-            totals.blocks += view.blocks(body.func).count() as u64;
-            totals.instructions += (ops.len() - records) as u64;
-            totals.debug_records += records as u64;
-        }
-        totals
     }
 }
 
@@ -195,5 +213,33 @@ mod tests {
         assert_eq!(rows(&stats, Grouping::InlinedFrom), [("helper", 1, Some(1))]);
         assert_eq!(rows(&stats, Grouping::SourceFile), [("b.h", 1, None), ("a.c", 1, None)]);
         assert!(rows(&stats, Grouping::MetadataKind).contains(&("DILocation", 2, None)));
+    }
+
+    #[test]
+    fn every_row_leads_to_as_much_code_as_it_counts() {
+        let module = crate::text::read(SOURCE.as_bytes()).unwrap();
+        for entry in Stats::of_module(&module).breakdowns.iter().flat_map(|breakdown| &breakdown.entries) {
+            let (found, counted) = match (entry.group.code(&module, module.order.get()), &entry.group) {
+                (Code::Globals(globals), Group::Function(_) | Group::Copies(_)) => {
+                    (globals.len(), entry.copies.unwrap_or(1))
+                }
+                (Code::Globals(globals), _) => (globals.len(), entry.count),
+                (Code::Instructions(functions), _) => (functions.iter().map(|own| own.1.len()).sum(), entry.count),
+                (Code::Nodes(nodes), _) => (nodes.len(), entry.count),
+                (Code::Lines(lines), _) => (lines.len(), entry.count),
+            };
+            assert_eq!(found as u64, counted, "{}", entry.name);
+        }
+    }
+
+    #[test]
+    fn a_generic_that_is_down_to_one_copy_is_not_gone() {
+        let module = crate::text::read(SOURCE.as_bytes()).unwrap();
+        let (both, one) = (Stats::of_module(&module), Stats::of_globals(&module, &module.order.get()[..2]));
+        for (mut after, before, expected) in [(one.clone(), &both, (2, -1)), (both.clone(), &one, (3, 1))] {
+            after.compare_with(before);
+            let [generic] = &after.breakdowns[Grouping::Generic as usize].entries[..] else { panic!("one generic") };
+            assert_eq!((generic.count, generic.growth.unwrap().count), expected);
+        }
     }
 }

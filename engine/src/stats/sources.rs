@@ -2,8 +2,8 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use super::Entry;
-use super::census::{Amount, merged};
+use super::census::{Amount, Part, merged};
+use super::{Entry, Group};
 use crate::demangle::{printable, readable};
 use crate::ir::NodeId;
 use crate::tables::Tables;
@@ -43,17 +43,25 @@ impl<'a> Sources<'a> {
     }
 
     pub fn add(&mut self, location: NodeId, amount: Amount) {
-        let Some(location) = location.some().map(|id| self.tables.node(id)) else { return };
-        let Some(scope) = location.child(Field::Scope) else { return };
-        if let Some(file) = self.tables.node(scope).child(Field::File) {
+        if let Some(file) = self.file(location) {
             self.files.add(file, amount);
         }
-        if let Some(call) = location.child(Field::InlinedAt)
-            && let Some(subprogram) = self.subprogram(scope).some()
-        {
+        if let Some((subprogram, call)) = self.inlining(location) {
             self.inlined.add(subprogram, amount);
             self.inlinings.insert((subprogram, call));
         }
+    }
+
+    /// The file that a location is in.
+    pub fn file(&self, location: NodeId) -> Option<NodeId> {
+        self.tables.node(self.tables.node(location.some()?).child(Field::Scope)?).child(Field::File)
+    }
+
+    /// The subprogram that a location was inlined from, and the location of the call.
+    pub fn inlining(&mut self, location: NodeId) -> Option<(NodeId, NodeId)> {
+        let location = self.tables.node(location.some()?);
+        let call = location.child(Field::InlinedAt)?;
+        Some((self.subprogram(location.child(Field::Scope)?).some()?, call))
     }
 
     fn subprogram(&mut self, mut scope: NodeId) -> NodeId {
@@ -79,24 +87,19 @@ impl<'a> Sources<'a> {
     pub fn inlined_from(&self) -> Vec<Entry> {
         let mut calls = vec![0; self.inlined.amounts.len()];
         self.inlinings.iter().for_each(|(subprogram, _)| calls[self.inlined.places[subprogram]] += 1);
-        merged(self.inlined.amounts.iter().zip(calls).map(|(&(subprogram, amount), calls)| {
+        let parts = self.inlined.amounts.iter().zip(calls).map(|(&(subprogram, amount), copies)| {
             let node = self.tables.node(subprogram);
             let name = node.text(Field::LinkageName).some().unwrap_or(node.text(Field::Name));
-            (readable(self.tables.str(name)), amount, calls)
-        }))
+            Part { name: readable(self.tables.str(name)), amount, copies, member: subprogram }
+        });
+        merged(parts, Group::InlinedFrom)
     }
 
     pub fn files(&self) -> Vec<Entry> {
-        let path = |file: NodeId| {
-            let [folder, name] =
-                [Field::Directory, Field::Filename].map(|field| self.tables.str(self.tables.node(file).text(field)));
-            if folder.is_empty() || name.starts_with(b"/") {
-                printable(name)
-            } else {
-                printable(&[folder, name].join(&b'/'))
-            }
-        };
-        let entries = merged(self.files.amounts.iter().map(|&(file, amount)| (path(file), amount, 0)));
-        entries.into_iter().map(|entry| Entry { copies: None, ..entry }).collect()
+        let parts = self.files.amounts.iter().map(|&(file, amount)| {
+            let name = printable(self.tables.file_path(file).as_os_str().as_encoded_bytes());
+            Part { name, amount, copies: 0, member: file }
+        });
+        merged(parts, Group::Files).into_iter().map(|entry| Entry { copies: None, ..entry }).collect()
     }
 }

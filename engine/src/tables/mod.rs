@@ -10,6 +10,7 @@ mod layout;
 mod merge;
 mod metadata;
 mod node;
+mod source;
 mod spelt;
 mod symbols;
 mod types;
@@ -25,6 +26,7 @@ pub use layout::{DataLayout, TypeLayout};
 pub use merge::Renumbering;
 pub use metadata::{Attachment, MdKind};
 pub use node::{Node, NodeBuilder};
+pub use source::SourceLine;
 pub use spelt::SpeltSizes;
 pub use types::{FnType, StructName, StructType, Type, TypeCode, TypeTraits};
 

@@ -1,10 +1,12 @@
 //! `ecsir show`: a file for each topic, with its `Args` and its `run`.
 
 mod changes;
+mod history;
 mod ir;
 mod labels;
 mod live;
 mod mappings;
+mod members;
 mod positions;
 mod query;
 mod safepoints;
@@ -20,6 +22,7 @@ subcommands!(Topic {
     Safepoints => safepoints,
     Mappings => mappings,
     Changes => changes,
+    History => history,
     Positions => positions,
     Stats => stats,
 });

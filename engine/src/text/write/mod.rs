@@ -23,4 +23,4 @@ mod whole;
 
 pub use listing::{Class, Line, Listing, Marks, Plain, Spans, Token};
 pub use printer::Printer;
-pub use whole::{module, to_string};
+pub use whole::{listed_nodes, module, to_string};

@@ -22,6 +22,11 @@ pub fn to_string(source: &Module) -> String {
     String::from_utf8(text).expect("every byte outside ASCII is escaped")
 }
 
+/// The nodes that a module's text lists, in its order. The table may hold others, to which nothing refers any more.
+pub fn listed_nodes(module: &Module) -> Vec<NodeId> {
+    Numbering::of(module).nodes.order
+}
+
 fn write(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()> {
     let numbering = Numbering::of(module);
     let pieces = pieces(module, &numbering);
