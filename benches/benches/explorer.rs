@@ -58,7 +58,7 @@ impl Bench {
             };
             Ok(Loaded { current: stages.len() - 1, stages, inputs: Vec::new(), is_trusted: true })
         };
-        let (save, passes) = (Arc::new(|_: &_, _: &_, _| Ok(())), Pipeline::default());
+        let (save, passes) = (Arc::new(|_: ecsir_tui::Save<'_>| Ok(())), Pipeline::default());
         let explorer = Explorer::new(Host {
             title: String::new(),
             load: Box::new(load),

@@ -65,7 +65,7 @@ pub fn run(args: Args) -> Outcome {
             let loaded = load(&inputs, chosen).map_err(|error| error.render(false))?;
             Ok(Loaded { is_trusted: loaded.is_trusted || is_trusted, ..loaded })
         }),
-        save: Arc::new(save),
+        save: Arc::new(super::save::save),
         write_file: |path, bytes| output::replace(path, Durability::Cached, |file| file.write_all(bytes)),
         passes: plan.pipeline,
         sources: if is_demo { vec![demo::SOURCE] } else { Vec::new() },
@@ -117,15 +117,6 @@ fn demo_stages() -> Result<Vec<Stage>, Diagnostic> {
     let pipeline = Pipeline::parse(demo::PASSES).map_err(Diagnostic::new)?;
     let later = pipeline.stages(&module, &Progress::default()).map_err(Diagnostic::new)?;
     Ok([Stage::input(module)].into_iter().chain(later).collect())
-}
-
-fn save(path: &Path, stages: &[Stage], current: usize) -> Result<(), String> {
-    let written = match path.extension().and_then(|end| end.to_str()) {
-        Some("ecsir") => ecsir::save(path, stages),
-        Some("bc") => ecsir::write_bitcode(path, &stages[current].module),
-        _ => ecsir::write_text(path, &stages[current].module),
-    };
-    written.map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
 fn summarise(title: &str, inputs: &[Input], chosen: usize, plan: &Plan) -> Outcome {

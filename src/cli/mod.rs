@@ -14,6 +14,7 @@ mod man;
 mod opt;
 mod passes;
 mod progress;
+mod save;
 mod show;
 mod sink;
 mod snapshot;

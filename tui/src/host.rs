@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use ecsir_engine::Stage;
 use ecsir_systems::pipeline::Pipeline;
@@ -9,9 +10,18 @@ use ecsir_systems::pipeline::Pipeline;
 /// Reads the input, off the drawing thread.
 pub type Loader = Box<dyn FnOnce() -> Result<Loaded, String> + Send>;
 
-/// Writes the stages to a path, in the format that the path calls for. A format of one module takes the stage with
-/// the given number.
-pub type Saver = Arc<dyn Fn(&Path, &[Stage], usize) -> Result<(), String> + Send + Sync>;
+/// Writes a file, in the format that its path calls for. It leaves the path as it was unless it succeeds.
+pub type Saver = Arc<dyn Fn(Save<'_>) -> std::io::Result<()> + Send + Sync>;
+
+/// What a [`Saver`] is to write.
+pub struct Save<'a> {
+    pub path: &'a Path,
+    pub stages: &'a [Stage],
+    /// The stage that a format of one module takes.
+    pub current: usize,
+    /// Once this is set, the saver should fail.
+    pub is_cancelled: &'a AtomicBool,
+}
 
 /// Replaces a file by these bytes.
 pub type FileWriter = fn(&Path, &[u8]) -> std::io::Result<()>;

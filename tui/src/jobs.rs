@@ -15,9 +15,18 @@ pub enum Kind {
     Build,
     Save,
     Search,
-    Survey,
     Rank,
     Source,
+    Catalog,
+    Summary,
+    Sizes,
+    History,
+    Liveness,
+}
+
+impl Kind {
+    /// The kinds that fill the timeline's [`Answers`](crate::answers::Answers).
+    pub const ANSWERING: [Self; 5] = [Self::Sizes, Self::History, Self::Liveness, Self::Catalog, Self::Summary];
 }
 
 /// What a job sends back: a change to the state `S`.

@@ -3,6 +3,7 @@
 //! Keys become [actions](keys::Action), [`Explorer::handle`] applies them, and [`Explorer::draw`] shows the state. Only
 //! [`run`] touches the terminal. A frame costs at most one function: whatever reads the whole module is a background job.
 
+mod answers;
 mod app;
 mod catalog;
 mod dot;
@@ -15,6 +16,7 @@ mod listing;
 mod page;
 mod reader;
 mod sources;
+mod summary;
 mod terminal;
 mod text;
 mod theme;
@@ -22,7 +24,7 @@ mod timeline;
 mod view;
 
 pub use app::{Effect, Explorer};
-pub use host::{FileWriter, Host, Loaded, Loader, Saver};
+pub use host::{FileWriter, Host, Loaded, Loader, Save, Saver};
 pub use lens::Lens;
 pub use terminal::{Exit, Guard, run};
 

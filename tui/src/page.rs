@@ -8,12 +8,10 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use ecsir_engine::analysis::{Cfg, Dominators, Loops};
 use ecsir_engine::*;
-use ecsir_systems::liveness::Liveness;
 use ecsir_systems::safepoints::WRAPPED_CALLEE;
 
 use crate::lens::{live, safepoint};
 use crate::listing::{Detail, Listing, snippet};
-use crate::sources::SourceLine;
 use crate::text::{Class, Pattern, Span, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +79,6 @@ pub struct Page {
     demangles: bool,
     by_origin: OnceCell<Vec<Value>>,
     flow: OnceCell<Flow>,
-    liveness: OnceCell<Liveness>,
     short_names: Memo<Option<String>>,
 }
 
@@ -101,7 +98,6 @@ impl Page {
             demangles: detail.demangle,
             by_origin: OnceCell::new(),
             flow: OnceCell::new(),
-            liveness: OnceCell::new(),
             short_names: Memo::default(),
         }
     }
@@ -134,11 +130,6 @@ impl Page {
             let dominators = Dominators::new(&cfg);
             Flow { loops: Loops::new(&cfg, &dominators), cfg, dominators }
         }))
-    }
-
-    pub fn liveness(&self) -> Option<&Liveness> {
-        let (view, func) = self.body()?;
-        Some(self.liveness.get_or_init(|| Liveness::new(&view, func)))
     }
 
     /// The argument, block or instruction with this origin.

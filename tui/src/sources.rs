@@ -5,34 +5,6 @@ use std::path::{Path, PathBuf};
 use ahash::AHashMap;
 use ecsir_engine::*;
 
-/// A line of a source file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SourceLine {
-    /// A `DIFile`.
-    pub file: NodeId,
-    pub line: usize,
-}
-
-impl SourceLine {
-    /// Where a location, or a node with a line of its own, points.
-    pub fn of(tables: &Tables, node: NodeId) -> Option<Self> {
-        let node = tables.node(node.some()?);
-        let scope = if node.kind() == NodeKind::Location { tables.node(node.child(Field::Scope)?) } else { node };
-        let line = node.number(tables, Field::Line) as usize;
-        (line > 0).then_some(Self { file: scope.child(Field::File)?, line })
-    }
-
-    pub fn path(self, tables: &Tables) -> PathBuf {
-        let part = |field| String::from_utf8_lossy(tables.str(tables.node(self.file).text(field))).into_owned();
-        Path::new(&part(Field::Directory)).join(part(Field::Filename))
-    }
-
-    /// `main.c:12`.
-    pub fn label(self, tables: &Tables) -> String {
-        format!("{}:{}", self.path(tables).file_name().unwrap_or_default().display(), self.line)
-    }
-}
-
 #[derive(Default)]
 pub struct SourceFile {
     bytes: Vec<u8>,

@@ -22,6 +22,13 @@ impl Explorer {
         let open = self.panel.as_ref().map(|panel| panel.lens);
         let focused = self.panel.as_mut().filter(|panel| panel.has_focus);
         match (action, focused) {
+            (Action::Token(way), Some(panel)) if panel.lens == Lens::Stats => panel.choose(|table| table.turn(way)),
+            (Action::Diff, Some(panel)) if panel.lens == Lens::Stats => {
+                panel.choose(|table| table.is_by_growth ^= true)
+            }
+            (Action::Search | Action::Filter, Some(panel)) if panel.lens == Lens::Stats => {
+                self.open_overlay(Purpose::Rows)
+            }
             (Action::Move(motion), Some(panel)) => panel.select(motion, count, self.geometry.panel_items.len()),
             (Action::Follow, Some(_)) => self.follow_item(),
             (Action::Move(motion), None) => self.move_cursor(motion, count),
@@ -50,12 +57,15 @@ impl Explorer {
             (Action::Help, _) => self.open_overlay(Purpose::Help),
             (Action::SearchWord, _) => self.search_word(),
             (Action::Match(way), _) => self.step_match(way),
-            (Action::Lens(lens), _) if open == Some(lens) => self.panel = None,
+            (Action::Lens(lens), _) if open == Some(lens) => _ = self.close_panel(),
             (Action::Lens(lens), _) => self.open_panel(lens),
             (Action::Subject(way), _) => self.step_subject(way),
             (Action::OtherSide, _) => self.cross_over(),
             (Action::Focus | Action::Zoom, _) => self.focus_panel(action == Action::Zoom),
             (Action::Stage(way), _) => self.step_stage(way, steps),
+            (Action::ChangingStage(way), _) => self.step_changing_stage(way, steps),
+            (Action::ListStages, _) => self.open_overlay(Purpose::Stage),
+            (Action::LineHistory, _) => self.list_line_history(),
             (Action::Diff, _) => self.cycle_diff(),
             (Action::Change(way), _) => self.step_change(way),
             (Action::ChangedFunction(way), _) => self.step_changed_function(way),
@@ -80,7 +90,7 @@ impl Explorer {
             (Action::Close, _) => self.close(),
             (Action::Redraw, _) => self.effects.push(Effect::Redraw),
             (Action::Suspend, _) => self.effects.push(Effect::Suspend),
-            (Action::Quit, _) => self.effects.push(Effect::Quit),
+            (Action::Quit, _) => self.quit(),
             (Action::Accept | Action::Complete | Action::Erase | Action::EraseWord | Action::EraseAll, _) => {}
             (Action::Caret(_) | Action::CaretEnd(_), _) => {}
         }
@@ -105,7 +115,20 @@ impl Explorer {
     }
 
     pub(super) fn open_panel(&mut self, lens: Lens) {
-        self.panel = Some(Panel::new(lens));
+        self.close_panel();
+        let mut panel = self.shelved.take_if(|panel| panel.lens == lens).unwrap_or_else(|| Panel::new(lens));
+        panel.outdate();
+        if lens == Lens::Stats {
+            (panel.has_focus, panel.is_zoomed) = (true, true);
+        }
+        self.panel = Some(panel);
+    }
+
+    /// Closes the panel, if one is open. The statistics keep their table and row.
+    pub(super) fn close_panel(&mut self) -> bool {
+        let was_open = self.panel.is_some();
+        self.shelved = self.panel.take().filter(|panel| panel.lens == Lens::Stats).or(self.shelved.take());
+        was_open
     }
 
     /// Makes the panel be about the cursor.
@@ -134,6 +157,8 @@ impl Explorer {
         (panel.has_focus, panel.is_zoomed) = (false, false);
         match target {
             Target::Place(place) => self.jump(place),
+            Target::Change(place) => self.jump_to_change(place),
+            Target::Row(stage, grouping, row) => self.follow_row(stage, grouping, row),
             Target::Use(place, value) => {
                 self.jump(place);
                 self.reader.iter_mut().for_each(|reader| reader.go_to_value(value));
@@ -188,13 +213,17 @@ impl Explorer {
     }
 
     fn close(&mut self) {
-        if self.cancel_build() || self.jobs.cancel(Kind::Search) {
+        if self.cancel_save() {
+            self.tell("Cancelling");
+        } else if self.cancel_build() || self.jobs.cancel(Kind::Search) {
             self.tell("Cancelled");
         } else if self.reader.as_mut().and_then(|reader| reader.anchor.take()).is_some() {
             // Dropping the selection is all.
         } else if self.filter.take().is_some() {
             self.reread();
-        } else if self.panel.take().is_none() {
+        } else if self.panel.as_ref().is_some_and(|panel| panel.leads_back) {
+            self.open_panel(Lens::Stats);
+        } else if !self.close_panel() {
             self.search = None;
         }
     }

@@ -1,10 +1,16 @@
 //! The explorer's state, and how events change it.
 
 mod actions;
+mod line;
+mod members;
 mod mouse;
 mod navigate;
 pub(crate) mod overlay;
+mod results;
+mod save;
 mod search;
+mod survey;
+mod time;
 mod work;
 
 use std::rc::Rc;
@@ -18,7 +24,7 @@ use ratatui::Frame;
 use self::overlay::Overlay;
 use crate::host::{FileWriter, Host, Saver};
 use crate::jobs::{Jobs, Kind, Report};
-use crate::keys::{self, Mode};
+use crate::keys::{self, Action, Mode};
 use crate::lens::{Item, Panel};
 use crate::page::Place;
 use crate::reader::{DiffMode, Reader};
@@ -59,6 +65,8 @@ pub struct Explorer {
     pub(crate) search: Option<Pattern>,
     pub(crate) filter: Option<Pattern>,
     pub(crate) shows_source: bool,
+    /// Whether the list of passes has only those that changed the function in view.
+    pub(crate) narrows_stages: bool,
     pub(crate) sources: Sources,
     /// Shown until the next key.
     pub(crate) message: Option<Text>,
@@ -78,8 +86,11 @@ pub struct Explorer {
     displaced: Option<(Site, Place)>,
     /// Whether the user has pressed a key since the input was loaded.
     is_touched: bool,
-    /// Whether a job was started for every catalog.
-    is_surveyed: bool,
+    /// An action that lacked an answer, with its count. It is done when that arrives, unless another key comes first.
+    waiting: Option<(Action, usize)>,
+    /// The statistics as they were left.
+    shelved: Option<Panel>,
+    saving: Option<save::Saving>,
     uses_mouse: bool,
     save: Saver,
     write_file: FileWriter,
@@ -110,7 +121,10 @@ impl Explorer {
             history: Default::default(),
             displaced: None,
             is_touched: false,
-            is_surveyed: false,
+            waiting: None,
+            shelved: None,
+            saving: None,
+            narrows_stages: false,
             uses_mouse: true,
             save: host.save,
             write_file: host.write_file,
@@ -138,9 +152,8 @@ impl Explorer {
         if !self.guarded(|explorer| view::draw(explorer, frame)) {
             view::draw_message(self, frame);
         }
-        // Only now, so that neither competes with the first frame.
+        // Only now, so that no job competes with the first frame.
         self.survey();
-        self.fetch_sources();
     }
 
     /// Applies what jobs have sent, waiting at most `patience` for the first message. `false` if there was none.
@@ -155,8 +168,16 @@ impl Explorer {
                     let message = outcome.err().unwrap_or_else(damage);
                     self.effects.push(Effect::Fail(message));
                 }
-                Report::Finished(_, Err(message)) => self.complain(message.lines().next().unwrap_or_default()),
-                Report::Finished(_, Ok(())) => {}
+                Report::Finished(kind, outcome) => {
+                    if kind == Kind::Save {
+                        self.finish_save(outcome.is_err());
+                    } else if Kind::ANSWERING.contains(&kind) {
+                        self.guarded(Self::answered);
+                    }
+                    if let Err(message) = outcome {
+                        self.complain(message.lines().next().unwrap_or_default());
+                    }
+                }
             }
         }
         any
@@ -164,6 +185,7 @@ impl Explorer {
 
     /// Waits until no job is left.
     pub fn settle(&mut self) {
+        self.survey();
         while self.is_busy() {
             self.wait(Duration::from_secs(1));
             self.survey();
@@ -198,7 +220,7 @@ impl Explorer {
     fn guarded(&mut self, work: impl FnOnce(&mut Self)) -> bool {
         let Err(damage) = Damage::catch(|| work(self)) else { return true };
         // What was being worked out lazily cannot be asked for again.
-        self.panel = None;
+        (self.panel, self.shelved) = (None, None);
         self.timeline.forget_pages();
         self.complain(damage);
         false
@@ -207,6 +229,7 @@ impl Explorer {
     fn press(&mut self, key: KeyEvent) {
         self.message = None;
         self.is_touched = self.reader.is_some();
+        let waiting = self.waiting.take();
         let character = key.code.as_char().filter(|_| key.modifiers == KeyModifiers::NONE);
         match (self.mode(), character) {
             (Mode::Typing, Some(character)) => return self.type_text(character.encode_utf8(&mut [0; 4])),
@@ -226,7 +249,10 @@ impl Explorer {
             let count = self.count.take();
             match found {
                 Some((binding, ..)) if self.overlay.is_some() => self.act_in_overlay(binding.action),
-                Some((binding, ..)) => self.act(binding.action, count),
+                Some((binding, ..)) => match waiting.filter(|&(action, _)| action == binding.action) {
+                    Some((action, earlier)) => self.act(action, Some(earlier + count.unwrap_or(1))),
+                    None => self.act(binding.action, count),
+                },
                 None => {}
             }
         }

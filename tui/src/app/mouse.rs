@@ -52,7 +52,7 @@ impl Explorer {
 
     /// A click selects, and a click on what is selected follows it.
     fn click(&mut self, at: Position) {
-        self.message = None;
+        (self.message, self.waiting) = (None, None);
         let geometry = &self.geometry;
         if let Some(overlay) = &mut self.overlay {
             let choice = overlay.top + usize::from(at.y.saturating_sub(geometry.choices.y));

@@ -1,13 +1,12 @@
-//! Moving between values, functions and stages.
+//! Moving between values and functions.
 
-use ecsir_engine::diff::Change;
 use ecsir_engine::*;
 
 use super::{Explorer, Visit};
-use crate::keys::{Action, Motion, Way};
+use crate::keys::{Motion, Way};
 use crate::lens::{Lens, Sight};
 use crate::page::{Page, Place, Subject};
-use crate::reader::{DiffMode, Reader};
+use crate::reader::Reader;
 
 impl Explorer {
     /// Goes to `place`, so that going back returns here.
@@ -47,35 +46,6 @@ impl Explorer {
     /// Builds the rows again, with the cursor where it is.
     pub(super) fn reread(&mut self) {
         self.go_to_stage(self.stage());
-    }
-
-    /// Keeps the cursor on its instruction and value. If a stage lacks that, one that has it gets the cursor back.
-    pub(super) fn go_to_stage(&mut self, stage: usize) {
-        let Some(reader) = &self.reader else { return };
-        let (here, cursor) = (reader.place(), reader.cursor());
-        let site = self.displaced.filter(|&(_, stand_in)| stand_in == here).map_or(here.site, |(site, _)| site);
-        let value = cursor.page.place(cursor.value);
-        let is_found = self.show(Place { stage, site }, true);
-        let Some(reader) = &mut self.reader else { return };
-        self.displaced = (!is_found).then(|| (site, reader.place()));
-        if let Some(value) = value.and_then(|value| reader.cursor().page.value_at(value.site)).filter(|_| is_found) {
-            reader.go_to_value(value);
-        }
-        if let (Site::Local(..), None) = (site, reader.page.value_at(site)) {
-            self.tell(if stage > here.stage {
-                "That line is gone in this stage"
-            } else {
-                "That line is not yet in this stage"
-            });
-        }
-    }
-
-    pub(super) fn step_stage(&mut self, way: Way, steps: usize) {
-        match way.step(self.stage(), steps, self.timeline.stages.len()) {
-            stage if stage != self.stage() => self.go_to_stage(stage),
-            _ if way == Way::Back => self.tell("This is the first stage"),
-            _ => self.tell(format_args!("This is the last stage; {} runs a pass", Action::RunPasses.key())),
-        }
     }
 
     fn visit(&self) -> Option<Visit> {
@@ -167,53 +137,6 @@ impl Explorer {
         match functions.by_ref().take(steps).last() {
             Some(global) => self.jump(Place { stage, site: Site::Global(global) }),
             None => self.tell("No function has a body"),
-        }
-    }
-
-    pub(super) fn step_change(&mut self, way: Way) {
-        if self.stage() == 0 {
-            return self.tell(format_args!(
-                "The first stage has no changes; {} goes to the next",
-                Action::Stage(Way::Forth).key()
-            ));
-        }
-        if self.diff == DiffMode::Off {
-            self.diff = DiffMode::Unified;
-            self.reread();
-        }
-        let Some(reader) = &mut self.reader else { return };
-        let is_changed = |row: usize| reader.rows.get(row).is_some_and(|row| row.change != Change::Same);
-        match way.around(reader.row, reader.rows.len()).find(|&row| is_changed(row) && !is_changed(row.wrapping_sub(1)))
-        {
-            Some(row) => reader.go_to_row(row),
-            None => self.tell(format_args!(
-                "No change here; {} goes to a changed function",
-                Action::ChangedFunction(Way::Forth).key()
-            )),
-        }
-    }
-
-    pub(super) fn step_changed_function(&mut self, way: Way) {
-        let Some(reader) = &self.reader else { return };
-        let (stage, here) = (reader.page.number, reader.page.global());
-        let Some(catalog) = self.timeline.catalog(stage) else {
-            return self.tell("Still comparing this stage with the one before");
-        };
-        let changes = &catalog.changes;
-        let order = |global| catalog.entry(global).map(|entry| entry.order);
-        let from = changes.iter().position(|change| change.global == here).unwrap_or_else(|| {
-            let after = changes.iter().position(|change| order(change.global) > order(here)).unwrap_or(changes.len());
-            if way == Way::Back { after } else { (after + changes.len()).saturating_sub(1) }
-        });
-        let Some(global) = way.around(from, changes.len()).next().map(|place| changes[place].global) else {
-            return self.tell("This stage changed nothing");
-        };
-        let is_diff = self.diff != DiffMode::Off;
-        self.diff = if is_diff { self.diff } else { DiffMode::Unified };
-        self.remember();
-        self.show(Place { stage, site: Site::Global(global) }, !is_diff);
-        if let Some(reader) = &mut self.reader {
-            reader.go_to_row(reader.rows.iter().position(|row| row.change != Change::Same).unwrap_or(0));
         }
     }
 

@@ -22,6 +22,10 @@ pub enum Purpose {
     Search,
     SearchModule,
     Filter,
+    /// Which rows of the statistics to show.
+    Rows,
+    /// Which stage to go to.
+    Stage,
     Passes,
     Save,
     Dot,
@@ -33,6 +37,8 @@ pub enum Choices {
     None,
     /// Places in the catalog.
     Globals(Arc<Catalog>, Vec<usize>),
+    /// By number.
+    Stages(Vec<usize>),
     Keys(Vec<(Mode, &'static Binding)>),
     /// Names with their help.
     Words(Vec<(&'static str, &'static str)>),
@@ -43,6 +49,7 @@ impl Choices {
         match self {
             Self::None => 0,
             Self::Globals(_, places) => places.len(),
+            Self::Stages(stages) => stages.len(),
             Self::Keys(bindings) => bindings.len(),
             Self::Words(words) => words.len(),
         }
@@ -56,8 +63,10 @@ pub struct Overlay {
     pub selected: usize,
     pub top: usize,
     pub sort: Sort,
-    /// Enter was pressed, and must wait for the finder's results or be pressed again to replace a file.
+    /// Enter was pressed, and must wait for the choices or be pressed again to replace a file.
     is_accepted: bool,
+    /// Whether the choices lack an answer that a job is working on.
+    pub is_waiting: bool,
     /// The cursor's row and the top row when it opened.
     start: (usize, usize),
 }
@@ -111,6 +120,7 @@ impl Explorer {
             top: 0,
             sort: Sort::Order,
             is_accepted: false,
+            is_waiting: false,
             start,
         });
         self.field_changed();
@@ -132,7 +142,7 @@ impl Explorer {
             }
             Action::Close => {
                 overlay.field = Field::default();
-                if matches!(overlay.purpose, Purpose::Search | Purpose::Filter) {
+                if matches!(overlay.purpose, Purpose::Search | Purpose::Filter | Purpose::Rows) {
                     self.field_changed();
                 }
                 self.jobs.cancel(Kind::Rank);
@@ -141,6 +151,7 @@ impl Explorer {
             Action::Complete if overlay.purpose == Purpose::Find => {
                 overlay.sort = Sort::ALL[(overlay.sort as usize + 1) % Sort::ALL.len()]
             }
+            Action::Complete if overlay.purpose == Purpose::Stage => self.narrows_stages ^= true,
             Action::Complete => overlay.complete(),
             edit => overlay.field.edit(edit),
         }
@@ -153,6 +164,10 @@ impl Explorer {
         let pattern = Pattern::new(&overlay.field.text);
         match overlay.purpose {
             Purpose::Find => self.rank(),
+            Purpose::Stage => self.list_stages(),
+            Purpose::Rows => {
+                self.panel.iter_mut().for_each(|panel| panel.choose(|table| table.filter = pattern.clone()))
+            }
             Purpose::Help => {
                 let all = keys::TABLE
                     .iter()
@@ -188,19 +203,55 @@ impl Explorer {
         }
     }
 
+    /// Fills in a list that was waiting for an answer.
+    pub(super) fn complete_choices(&mut self) {
+        match self.overlay.as_ref().filter(|overlay| overlay.is_waiting).map(|overlay| overlay.purpose) {
+            Some(Purpose::Find) => self.rank(),
+            Some(Purpose::Stage) => self.list_stages(),
+            _ => {}
+        }
+    }
+
+    /// The stages whose name has each word of the query, or whose number is one. The nearest is selected.
+    fn list_stages(&mut self) {
+        let (Some(overlay), Some(reader)) = (&mut self.overlay, &self.reader) else { return };
+        let all: Option<Vec<usize>> = match reader.page.global().some().filter(|_| self.narrows_stages) {
+            Some(global) => {
+                self.timeline.histories.ask(global).map(|events| events.iter().map(|event| event.stage).collect())
+            }
+            None => Some((0..self.timeline.stages.len()).collect()),
+        };
+        overlay.is_waiting = all.is_none();
+        let mut stages = all.unwrap_or_default();
+        for word in overlay.field.text.split_whitespace().filter_map(Pattern::new) {
+            let number = word.text.parse::<usize>().ok();
+            stages.retain(|&stage| number == Some(stage) || word.is_in(&self.timeline.stages[stage].name));
+        }
+        let exact = overlay.field.text.trim().parse().ok().and_then(|number| stages.binary_search(&number).ok());
+        let nearest = stages.partition_point(|&stage| stage <= reader.page.number).saturating_sub(1);
+        (overlay.selected, overlay.choices) = (exact.unwrap_or(nearest), Choices::Stages(stages));
+        if overlay.is_accepted && !overlay.is_waiting {
+            self.accept();
+        }
+    }
+
     /// Brings the finder's list up to date with its query, in a job if the module is large.
-    pub(super) fn rank(&mut self) {
+    fn rank(&mut self) {
         const AT_ONCE: usize = 1000;
         let stage = self.stage();
-        let finder = self.overlay.as_ref().filter(|overlay| overlay.purpose == Purpose::Find);
-        let (Some(finder), Some(catalog)) = (finder, self.timeline.catalog(stage).cloned()) else { return };
+        let Some(finder) = self.overlay.as_mut().filter(|overlay| overlay.purpose == Purpose::Find) else { return };
+        let (catalog, summary) =
+            (self.timeline.catalogs.ask(stage).cloned(), self.timeline.summaries.ask(stage).cloned());
+        finder.is_waiting = catalog.is_none() || (summary.is_none() && finder.sort == Sort::Change);
+        let Some(catalog) = catalog.filter(|_| !finder.is_waiting) else { return };
         let (query, sort, stage) = (finder.field.text.clone(), finder.sort, self.timeline.stages[stage].clone());
         if catalog.entries.len() <= AT_ONCE {
-            let places = catalog.rank(&stage.module.tables, &query, sort, || false);
+            let places = catalog.rank(&stage.module.tables, summary.as_deref(), &query, sort, || false);
             return self.ranked(catalog, places.unwrap_or_default());
         }
         self.jobs.start(Kind::Rank, move |link| {
-            if let Some(places) = catalog.rank(&stage.module.tables, &query, sort, || link.is_cancelled()) {
+            let places = catalog.rank(&stage.module.tables, summary.as_deref(), &query, sort, || link.is_cancelled());
+            if let Some(places) = places {
                 link.update(|explorer: &mut Self| explorer.ranked(catalog, places));
             }
             Ok(())
@@ -222,13 +273,22 @@ impl Explorer {
         let Some(mut overlay) = self.overlay.take() else { return };
         let (text, stage) = (overlay.field.text.clone(), self.stage());
         match (overlay.purpose, &overlay.choices) {
-            (Purpose::Find, Choices::Globals(catalog, places)) if !self.jobs.is_running(Kind::Rank) => {
+            (Purpose::Find, Choices::Globals(catalog, places))
+                if !self.jobs.is_running(Kind::Rank) && !overlay.is_waiting =>
+            {
                 match places.get(overlay.selected) {
                     Some(&place) => self.jump(Place { stage, site: Site::Global(catalog.entries[place].global) }),
                     None => self.overlay = Some(overlay),
                 }
             }
-            (Purpose::Find, _) => self.overlay = Some(Overlay { is_accepted: true, ..overlay }),
+            (Purpose::Stage, Choices::Stages(stages)) if !overlay.is_waiting => match stages.get(overlay.selected) {
+                Some(&stage) => {
+                    self.remember();
+                    self.go_to_stage(stage);
+                }
+                None => self.overlay = Some(overlay),
+            },
+            (Purpose::Find | Purpose::Stage, _) => self.overlay = Some(Overlay { is_accepted: true, ..overlay }),
             (Purpose::Help, Choices::Keys(bindings)) => {
                 if let Some((Mode::Reading, binding)) = bindings.get(overlay.selected) {
                     self.act(binding.action, None);

@@ -1,20 +1,12 @@
 //! Searching text and listing uses, in one function or through the module.
 
-use std::rc::Rc;
-
 use ecsir_engine::*;
-use rayon::prelude::*;
 
 use super::Explorer;
-use crate::catalog::global_name;
-use crate::jobs::Kind;
+use super::results::{MAX_RESULTS, hit};
 use crate::keys::{Action, Way};
-use crate::lens::{Item, Lens, Target};
-use crate::page::{Page, Subject};
+use crate::page::Page;
 use crate::text::{Class, Pattern, Text, counted};
-
-/// A list stops when it is this long.
-const MAX_RESULTS: usize = 20_000;
 
 impl Explorer {
     pub(super) fn search_word(&mut self) {
@@ -94,63 +86,9 @@ impl Explorer {
         value: Value,
         lines: impl Fn(&Page) -> Vec<usize> + Send + Sync + 'static,
     ) {
-        const BATCH: usize = 256;
-        self.show_results(title.clone());
-        let (stage, detail) = (self.timeline.stages[number].clone(), self.timeline.detail);
-        self.jobs.start(Kind::Search, move |link| {
-            link.progress("searching".into());
-            let (globals, mut count, mut holders) = (globals(&stage), 0, 0);
-            let look = |&global: &GlobalId| {
-                let page = Page::new(stage.clone(), number, Subject::Global(global), detail);
-                let hits: Vec<Hit> =
-                    lines(&page).into_iter().take(MAX_RESULTS).map(|line| hit(&page, line, value)).collect();
-                (!hits.is_empty())
-                    .then(|| (Text::new(Class::Global, global_name(&stage.module, global)).shortened(200), hits))
-            };
-            for (batch, batch_globals) in globals.chunks(BATCH).enumerate() {
-                if link.is_cancelled() || count >= MAX_RESULTS {
-                    break;
-                }
-                link.progress(format!("searching {}%", batch * BATCH * 100 / globals.len()));
-                let mut found = Vec::new();
-                for (name, hits) in batch_globals.par_iter().filter_map(look).collect::<Vec<_>>() {
-                    (count, holders) = (count + hits.len(), holders + 1);
-                    found.push((name, None));
-                    found.extend(hits);
-                }
-                if !found.is_empty() {
-                    link.update(|explorer: &mut Self| explorer.add_results(found));
-                }
-            }
-            let cut = if count >= MAX_RESULTS { "the first " } else { "" };
-            let title =
-                title.aside(format_args!(": {cut}{} in {}", counted(count, "line"), counted(holders, "global")));
-            link.update(|explorer| explorer.edit_results(|results| results[0] = title.into()));
-            Ok(())
+        self.list(title, move |list| {
+            let globals: Vec<_> = globals(&list.stages[number]).into_iter().map(|global| (global, ())).collect();
+            list.lines(number, &globals, value, |page, ()| lines(page));
         });
     }
-
-    fn show_results(&mut self, title: Text) {
-        self.jobs.cancel(Kind::Search);
-        self.results = Rc::new(vec![title.into()]);
-        self.open_panel(Lens::Results);
-    }
-
-    fn add_results(&mut self, hits: Vec<Hit>) {
-        self.edit_results(|results| results.extend(hits.into_iter().map(|(text, target)| Item::code(text, target))));
-    }
-
-    fn edit_results(&mut self, edit: impl FnOnce(&mut Vec<Item>)) {
-        // With the panel's share gone the list is edited in place.
-        self.panel.iter_mut().filter(|panel| panel.lens == Lens::Results).for_each(|panel| panel.items = Rc::default());
-        edit(Rc::make_mut(&mut self.results));
-        self.outdate_panel();
-    }
-}
-
-type Hit = (Text, Option<Target>);
-
-fn hit(page: &Page, line: usize, value: Value) -> Hit {
-    let text = Text::faint(format_args!("{:5} ", line + 1)).join(&page.text(line).trimmed().shortened(300));
-    (text, Some(Target::Use(page.place_of_line(line), value)))
 }

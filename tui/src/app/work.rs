@@ -1,19 +1,17 @@
-//! The jobs that load, verify, transform, index and save.
+//! The jobs that load, verify and transform.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use ecsir_engine::*;
 use ecsir_systems::pipeline::{Pipeline, Progress};
 
 use super::Explorer;
-use crate::catalog::{Catalog, global_name};
+use crate::catalog::global_name;
 use crate::host::{Loaded, Loader};
 use crate::jobs::{Kind, Link};
 use crate::keys::{Action, Way};
 use crate::lens::Lens;
 use crate::page::{Place, Subject};
-use crate::sources::SourceFile;
 use crate::text::counted;
 
 /// Passes that a job is running.
@@ -38,6 +36,7 @@ impl Explorer {
             link.progress("loading".into());
             let Loaded { stages, current, inputs, is_trusted } = load()?;
             let site = opening_site(&stages.get(current).ok_or("the input lacks the stage to open")?.module, start);
+            let stages = stages.into_iter().map(Arc::new).collect();
             link.update(move |explorer: &mut Self| {
                 explorer.timeline.splice(0, stages);
                 explorer.timeline.inputs = inputs.into_iter().map(Arc::new).collect();
@@ -100,11 +99,10 @@ impl Explorer {
             self.results = Default::default();
             self.history.iter_mut().for_each(|visits| visits.retain(|visit| visit.place.stage <= from));
         }
-        self.jobs.cancel(Kind::Survey);
-        self.is_surveyed = false;
-        self.timeline.splice(from + 1, stages);
+        Kind::ANSWERING.into_iter().for_each(|kind| _ = self.jobs.cancel(kind));
+        self.timeline.splice(from + 1, stages.into_iter().map(Arc::new).collect());
         self.go_to_stage(self.timeline.last());
-        self.outdate_panel();
+        self.answered();
         if self.is_touched {
             self.tell(format_args!(
                 "Done; {} shows the changes, {} the stage before",
@@ -112,78 +110,6 @@ impl Explorer {
                 Action::Stage(Way::Back).key()
             ));
         }
-    }
-
-    /// Starts making the catalogs that are missing, that of the stage in view first.
-    pub(super) fn survey(&mut self) {
-        if self.reader.is_none() || std::mem::replace(&mut self.is_surveyed, true) {
-            return;
-        }
-        let mut missing: Vec<usize> =
-            (0..self.timeline.stages.len()).filter(|&stage| self.timeline.catalog(stage).is_none()).collect();
-        missing.sort_by_key(|stage| stage.abs_diff(self.stage()));
-        let stages = self.timeline.stages.clone();
-        let mut known = self.timeline.catalogs.iter().flatten().next_back().cloned().unwrap_or_default();
-        self.jobs.start(Kind::Survey, move |link| {
-            for number in missing {
-                link.progress(format!("indexing {}", stages[number].name));
-                let before = number.checked_sub(1).map(|before| &stages[before].module);
-                let Some(catalog) = Catalog::new(&stages[number], before, &known, || link.is_cancelled()) else {
-                    break;
-                };
-                known = Arc::new(catalog);
-                let catalog = known.clone();
-                link.update(move |explorer: &mut Self| {
-                    explorer.timeline.catalogs[number] = Some(catalog);
-                    explorer.outdate_panel();
-                    if number == explorer.stage() {
-                        explorer.rank();
-                    }
-                });
-            }
-            Ok(())
-        });
-    }
-
-    pub(super) fn fetch_sources(&mut self) {
-        let wanted = std::mem::take(&mut self.sources.wanted);
-        if !wanted.is_empty() && !self.jobs.is_running(Kind::Source) {
-            self.jobs.start(Kind::Source, |link| {
-                let files: Vec<_> = wanted.into_iter().map(|path| (SourceFile::read(&path), path)).collect();
-                link.update(|explorer: &mut Self| {
-                    explorer.sources.files.extend(files.into_iter().map(|(file, path)| (path, file)))
-                });
-                Ok(())
-            });
-        }
-    }
-
-    pub(super) fn save(&mut self, path: PathBuf) {
-        let stages: Vec<Stage> = self.timeline.stages.iter().map(|stage| Stage::clone(stage)).collect();
-        let (save, number) = (self.save.clone(), self.stage());
-        self.write(path, move |path| save(path, &stages, number));
-    }
-
-    pub(super) fn export_dot(&mut self, path: PathBuf) {
-        let write_file = self.write_file;
-        match self.reader.as_ref().and_then(|reader| crate::dot::graph(&reader.page)) {
-            Some(dot) => self.write(path, move |path| {
-                write_file(path, dot.as_bytes()).map_err(|error| format!("cannot write {}: {error}", path.display()))
-            }),
-            None => self.complain("Only a function with a body has control flow"),
-        }
-    }
-
-    fn write(&mut self, path: PathBuf, write: impl FnOnce(&std::path::Path) -> Result<(), String> + Send + 'static) {
-        if self.jobs.is_running(Kind::Save) {
-            return self.complain("Another file is still being written");
-        }
-        self.jobs.start(Kind::Save, move |link| {
-            link.progress("saving".into());
-            write(&path)?;
-            link.update(move |explorer: &mut Self| explorer.tell(format_args!("Wrote {}", path.display())));
-            Ok(())
-        });
     }
 }
 

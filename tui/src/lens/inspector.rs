@@ -10,7 +10,6 @@ use crate::catalog::global_name;
 use crate::keys::Action;
 use crate::listing::snippet;
 use crate::page::Page;
-use crate::sources::SourceLine;
 use crate::text::{Class, Text, counted};
 
 pub(super) fn write(sight: &Sight<'_>, sheet: &mut Sheet) {

@@ -17,7 +17,7 @@ fn mappings<'a>(sight: &Sight<'a>, global: GlobalId) -> impl Iterator<Item = (us
         let first = stage.notes.of(global).next();
         first.is_some_and(|note| !matches!(note.kind, NoteKind::Fact | NoteKind::Safepoint | NoteKind::Relocated))
     };
-    let stages = sight.timeline.stages.iter().enumerate().rev().filter(move |(_, stage)| is_copying(stage));
+    let stages = sight.timeline.recorded().rev().filter(move |(_, stage)| is_copying(stage));
     stages.flat_map(move |(number, stage)| {
         Mapping::into_global(&stage.notes, global).map(move |mapping| (number, mapping))
     })
@@ -35,7 +35,7 @@ pub(super) fn subjects(sight: &Sight<'_>) -> Vec<Value> {
     for (stage, mapping) in mappings(sight, page.global()) {
         origins.extend(first_copy(sight, stage, page, &mapping).and_then(|first| page.origin(first)));
     }
-    let decisions = sight.timeline.stages.iter().flat_map(|stage| Decision::of(&stage.notes, page.global()));
+    let decisions = sight.timeline.recorded().flat_map(|(_, stage)| Decision::of(&stage.notes, page.global()));
     origins.extend(decisions.map(|decision| decision.call));
     origins.into_iter().filter_map(|origin| page.local(origin)).chain(slots::all(page)).collect()
 }
@@ -98,18 +98,39 @@ fn short_name(tables: &Tables, name: StrId) -> Text {
     .shortened(100)
 }
 
-/// Follows the line back through every copy that led to it.
-fn sources(sight: &Sight<'_>, mut origin: Option<Origin>, sheet: &mut Sheet) {
+/// One link in the chain of copies that led to a local, or to a whole global.
+struct Descent<'a> {
+    stage: usize,
+    mapping: Mapping<'a>,
+    /// What it is a copy of, in the mapping's source.
+    from: Option<Origin>,
+}
+
+/// The copies that led to a local of the cursor's function, or without one to the function itself, latest first.
+fn ancestry<'a>(sight: &Sight<'a>, origin: Option<Origin>) -> impl Iterator<Item = Descent<'a>> {
     const MAX_DEPTH: usize = 16;
-    let (mut global, mut latest) = (sight.page.global(), usize::MAX);
-    for _ in 0..MAX_DEPTH {
-        let source = |(stage, mapping): &(usize, Mapping<'_>)| match origin {
-            Some(origin) if mapping.how == How::Inlined && origin < first_new_origin(sight, *stage, global) => None,
-            Some(origin) => mapping.source_of(origin).map(Some),
-            None => mapping.keeps_origins().then_some(None),
-        };
-        let mut earlier = mappings(sight, global).filter(|(stage, _)| *stage <= latest);
-        let Some((from, (stage, mapping))) = earlier.find_map(|found| Some((source(&found)?, found))) else { return };
+    let copy_into = move |global: GlobalId, origin: Option<Origin>, latest: usize| {
+        mappings(sight, global).filter(|(stage, _)| *stage <= latest).find_map(|(stage, mapping)| {
+            let from = match origin {
+                Some(origin) if mapping.how == How::Inlined && origin < first_new_origin(sight, stage, global) => None,
+                Some(origin) => mapping.source_of(origin).map(Some),
+                None => mapping.keeps_origins().then_some(None),
+            }?;
+            Some(Descent { stage, mapping, from })
+        })
+    };
+    let earlier = move |copy: &Descent<'a>| copy_into(copy.mapping.source.some()?, copy.from, copy.stage);
+    std::iter::successors(copy_into(sight.page.global(), origin, usize::MAX), earlier).take(MAX_DEPTH)
+}
+
+/// The locals of other functions that this one of the cursor's function is a copy of, nearest first.
+pub(super) fn originals(sight: &Sight<'_>, origin: Origin) -> Vec<(GlobalId, Origin)> {
+    ancestry(sight, Some(origin)).filter_map(|copy| copy.mapping.source.some().zip(copy.from)).collect()
+}
+
+/// Follows the line back through every copy that led to it.
+fn sources(sight: &Sight<'_>, origin: Option<Origin>, sheet: &mut Sheet) {
+    for Descent { stage, mapping, from } in ancestry(sight, origin) {
         let found = source_page(sight, stage, &mapping, from);
         // A whole copy keeps every origin, so only its source can tell what came later.
         if found.is_none() && mapping.keeps_origins() && source_page(sight, stage, &mapping, None).is_some() {
@@ -123,20 +144,16 @@ fn sources(sight: &Sight<'_>, mut origin: Option<Origin>, sheet: &mut Sheet) {
             let line = page.listing.lines_of(value).start;
             sheet.companion.get_or_insert(Companion { page, line, is_source: true });
         }
-        let before = sight.function(stage.saturating_sub(1), global);
+        let before = sight.function(stage.saturating_sub(1), mapping.receiver);
         if let Some(call) = mapping.call.and_then(|call| before.local(call)) {
             sheet.code("  for    ", &before, call);
         }
-        if mapping.source.is_none() {
-            return;
-        }
-        (global, origin, latest) = (mapping.source, from, stage);
     }
 }
 
 fn decisions(sight: &Sight<'_>, call: Origin, sheet: &mut Sheet) {
     let global = sight.page.global();
-    for (number, stage) in sight.timeline.stages.iter().enumerate() {
+    for (number, stage) in sight.timeline.recorded() {
         let Some(decision) = Decision::of(&stage.notes, global).filter(|decision| decision.call == call).last() else {
             continue;
         };
@@ -168,9 +185,9 @@ fn first_copy(sight: &Sight<'_>, stage: usize, page: &Page, mapping: &Mapping<'_
 fn copies(sight: &Sight<'_>, origin: Option<Origin>, sheet: &mut Sheet) {
     const MAX_RECEIVERS: usize = 20;
     let source = sight.page.global();
-    for (number, stage) in sight.timeline.stages.iter().enumerate() {
+    for (number, stage) in sight.timeline.recorded() {
         let mut receivers: Vec<GlobalId> =
-            sight.timeline.catalog(number).into_iter().flat_map(|catalog| catalog.receivers(source)).collect();
+            sight.timeline.summaries.ask(number).into_iter().flat_map(|summary| summary.receivers(source)).collect();
         receivers.sort_by_key(|&receiver| receiver != sight.partner);
         for &receiver in receivers.iter().take(MAX_RECEIVERS) {
             let page = sight.function(number, receiver);

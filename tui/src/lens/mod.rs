@@ -1,7 +1,7 @@
 //! The panel beside the code. Each lens turns the cursor into a list of items, most of which lead somewhere.
 
 mod flow;
-mod history;
+pub(crate) mod history;
 mod inspector;
 pub(crate) mod live;
 mod mappings;
@@ -9,6 +9,7 @@ mod positions;
 pub(crate) mod safepoint;
 mod slots;
 mod stages;
+pub(crate) mod stats;
 
 use std::cell::LazyCell;
 use std::fmt::Display;
@@ -22,7 +23,7 @@ use crate::reader::{Cursor, Reader};
 use crate::text::{Class, Text};
 use crate::timeline::Timeline;
 
-pub(crate) use stages::duration;
+pub(crate) use stages::{duration, extent};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lens {
@@ -33,19 +34,30 @@ pub enum Lens {
     Flow,
     History,
     Stages,
+    Stats,
     Faults,
     Results,
 }
 
 impl Lens {
     pub fn name(self) -> &'static str {
-        ["Inspector", "Positions", "Live values", "Mappings", "Control flow", "History", "Stages", "Faults", "Results"]
-            [self as usize]
+        match self {
+            Self::Inspector => "Inspector",
+            Self::Positions => "Positions",
+            Self::Live => "Live values",
+            Self::Mappings => "Mappings",
+            Self::Flow => "Control flow",
+            Self::History => "History",
+            Self::Stages => "Stages",
+            Self::Stats => "Statistics",
+            Self::Faults => "Faults",
+            Self::Results => "Results",
+        }
     }
 
     /// Whether it is a list to go through, which stays as it is while the cursor moves.
     pub(crate) fn is_list(self) -> bool {
-        matches!(self, Self::Stages | Self::Faults | Self::Results)
+        matches!(self, Self::Stages | Self::Stats | Self::Faults | Self::Results)
     }
 
     /// What the lens has most to say about in the reader's function, and what those are called.
@@ -81,6 +93,10 @@ pub(crate) fn callee(view: &View<'_>, inst: InstId) -> Option<GlobalId> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
     Place(Place),
+    /// A line, in a diff against the stage before.
+    Change(Place),
+    /// A row of a stage's statistics.
+    Row(usize, ecsir_engine::stats::Grouping, usize),
     /// A line, with the cursor on this value of it.
     Use(Place, Value),
     /// The next use of a pointer after the safepoint with this number, which is searched for only when asked.
@@ -163,11 +179,14 @@ pub(crate) struct Companion {
 /// What a lens writes.
 #[derive(Default)]
 struct Sheet {
+    pinned: Vec<Text>,
     items: Vec<Item>,
     companion: Option<Companion>,
     /// The companion if no copy claims that place.
     slot_companion: Option<Companion>,
     lanes: Vec<Value>,
+    /// The item to select at first.
+    start: Option<usize>,
 }
 
 /// A section lists this many things at most.
@@ -195,6 +214,11 @@ impl Sheet {
         self.items.push(Item { content, target: place.map(Target::Place), height });
     }
 
+    /// Makes the last item lead to `target`.
+    fn lead_to(&mut self, target: Target) {
+        self.items.last_mut().into_iter().for_each(|item| item.target = Some(target));
+    }
+
     /// One row with the definition of `value` after `lead`.
     fn code(&mut self, lead: impl Display, page: &Rc<Page>, value: Value) {
         let (own, lead) = (page.clone(), Text::faint(lead));
@@ -212,6 +236,8 @@ impl Sheet {
 
 pub(crate) struct Panel {
     pub lens: Lens,
+    /// Lines above the items, which do not scroll.
+    pub pinned: Vec<Text>,
     pub items: Rc<Vec<Item>>,
     pub companion: Option<Companion>,
     /// The values whose live ranges the gutter shows.
@@ -222,6 +248,9 @@ pub(crate) struct Panel {
     pub is_zoomed: bool,
     /// The function that the cursor last crossed over from.
     pub partner: GlobalId,
+    /// Whether closing it goes back to the statistics.
+    pub leads_back: bool,
+    table: stats::Table,
     /// The page, line and value that the items are about.
     about: Option<(Rc<Page>, usize, Value)>,
     is_outdated: bool,
@@ -240,6 +269,9 @@ impl Panel {
             has_focus,
             is_zoomed: false,
             partner: GlobalId::NONE,
+            pinned: Vec::new(),
+            leads_back: false,
+            table: stats::Table::default(),
             about: None,
             is_outdated: true,
         }
@@ -249,11 +281,17 @@ impl Panel {
         self.is_outdated = true;
     }
 
+    /// Changes what the statistics show.
+    pub fn choose(&mut self, change: impl FnOnce(&mut stats::Table)) {
+        change(&mut self.table);
+        (self.selected, self.top, self.is_outdated) = (0, 0, true);
+    }
+
     pub fn refresh(&mut self, timeline: &Timeline, reader: &Reader, results: &Rc<Vec<Item>>) {
         let sight = Sight { timeline, cursor: reader.cursor(), page: &reader.page, partner: self.partner };
         let Cursor { page, line, value, .. } = sight.cursor.clone();
         let is_same = self.about.as_ref().is_some_and(|about| match self.lens {
-            Lens::Stages => about.0.number == reader.page.number,
+            Lens::Stages | Lens::Stats => about.0.number == reader.page.number,
             Lens::Faults | Lens::Results => true,
             _ => Rc::ptr_eq(&about.0, &page) && (about.1, about.2) == (line, value),
         });
@@ -269,16 +307,22 @@ impl Panel {
             Lens::Flow => flow::write(&sight, &mut sheet),
             Lens::History => history::write(&sight, &mut sheet),
             Lens::Stages => stages::write(&sight, &mut sheet),
+            Lens::Stats => stats::write(&sight, &self.table, &mut sheet),
             Lens::Faults => stages::write_faults(&sight, &mut sheet),
             Lens::Results => sheet.note("Uses, callers and module-wide matches are listed here."),
         }
         self.items =
             if self.lens == Lens::Results && !results.is_empty() { results.clone() } else { Rc::new(sheet.items) };
         (self.companion, self.lanes) = (sheet.companion.or(sheet.slot_companion), sheet.lanes);
-        if !is_same {
+        self.pinned = sheet.pinned;
+        // The statistics keep their row from stage to stage, and while they are being counted.
+        if (!is_same && self.lens != Lens::Stats) || (1..=self.selected).contains(&self.items.len()) {
             (self.selected, self.top) = (0, 0);
         }
-        if self.items.get(self.selected).is_none_or(|item| item.target.is_none() && self.top == 0) {
+        if let Some(start) = sheet.start.filter(|_| !is_same) {
+            (self.selected, self.top) = (start, start.saturating_sub(2));
+        }
+        if self.items.get(self.selected).is_some_and(|item| item.target.is_none() && self.top == 0) {
             const IN_SIGHT: usize = 8;
             self.selected = self.items.iter().take(IN_SIGHT).position(|item| item.target.is_some()).unwrap_or(0);
         }

@@ -5,22 +5,79 @@ use std::rc::Rc;
 use ecsir_engine::position::Position;
 use ecsir_engine::*;
 use ecsir_systems::attributor::{Blockage, Explanation, Link, Reason, explain, is_explained};
+use ecsir_systems::inline::Decision;
 
-use super::{Sheet, Sight, callee};
+use super::{Sheet, Sight, callee, mappings};
 use crate::listing::snippet;
 use crate::page::Page;
 use crate::text::{Class, Text};
 
 pub(super) fn write(sight: &Sight<'_>, sheet: &mut Sheet) {
-    let cursor = &sight.cursor;
-    let explained = sight.timeline.nearest(cursor.page.number, is_explained);
-    let scope_in = |stage: usize| Some((sight.in_stage(stage), scope(sight, &sight.in_stage(stage))?));
-    let Some((page, scope)) = explained.and_then(scope_in).or_else(|| scope_in(cursor.page.number)) else {
+    let (cursor, here) = (&sight.cursor, &sight.cursor.page);
+    let explained: Vec<usize> = sight.timeline.nearest(here.number, is_explained).collect();
+    let named = cursor.value.as_global().filter(|&global| function(here, global).is_some());
+    let call = here.body().zip(cursor.entity.as_inst()).filter(|((view, _), inst)| view.opcode(*inst).is_call());
+    if here.symbol().is_none_or(|global| global.kind != GlobalKind::Function) && named.is_none() {
         return sheet.note("Functions and calls have positions.");
-    };
-    if explained.is_none() {
+    }
+    if explained.is_empty() {
         sheet.offer("attributor", "to deduce facts and see what blocks them");
     }
+    match call.filter(|_| named.is_none()) {
+        Some(((view, _), inst)) => of_call(sight, &explained, &view, inst, sheet),
+        None => of_function(sight, &explained, named.unwrap_or(here.global()), sheet),
+    }
+}
+
+fn function(page: &Page, global: GlobalId) -> Option<Position> {
+    let symbol = diff::symbol(page.module(), global)?;
+    (symbol.kind == GlobalKind::Function).then(|| Position::function(global))
+}
+
+/// As the first of the `explained` stages that has it, or else as it is declared in view.
+fn of_function(sight: &Sight<'_>, explained: &[usize], global: GlobalId, sheet: &mut Sheet) {
+    let mut pages = explained.iter().chain([&sight.cursor.page.number]).map(|&stage| sight.in_stage(stage));
+    if let Some((scope, page)) = pages.find_map(|page| Some((function(&page, global)?, page))) {
+        list(sight, &page, scope, sheet);
+    }
+}
+
+/// The attributor may have seen the call itself, the call that inlining later copied, or after inlining only the callee.
+fn of_call(sight: &Sight<'_>, explained: &[usize], view: &View<'_>, inst: InstId, sheet: &mut Sheet) {
+    let (here, origin) = (&sight.cursor.page, view.origin(inst));
+    let seen = |(global, origin): (GlobalId, Origin)| {
+        explained.iter().find_map(|&stage| {
+            let page = sight.function(stage, global);
+            let ((view, _), call) = (page.body()?, page.local(origin)?.as_inst()?);
+            let scope = view.opcode(call).is_call().then(|| Position::call_site(&view, call))?;
+            Some((page, scope))
+        })
+    };
+    if let Some((page, scope)) = seen((here.global(), origin)) {
+        return list(sight, &page, scope, sheet);
+    }
+    if let Some((page, scope)) = mappings::originals(sight, origin).into_iter().find_map(seen) {
+        sheet.line(Text::faint("This call is a copy of one in ").join(&page.name(page.global().into())));
+        return list(sight, &page, scope, sheet);
+    }
+    let is_inlined = |(_, stage): &(usize, &Stage)| {
+        Decision::of(&stage.notes, here.global()).any(|decision| decision.call == origin && decision.refusal.is_none())
+    };
+    if !explained.is_empty() {
+        sheet.note(match sight.timeline.recorded().find(is_inlined) {
+            Some((_, stage)) => format!("{} inlined this call before any fact was deduced about it.", stage.name),
+            None => "The attributor never saw this call.".to_owned(),
+        });
+    }
+    list(sight, here, Position::call_site(view, inst), sheet);
+    if let Some(callee) = callee(view, inst).filter(|_| !explained.is_empty()) {
+        of_function(sight, explained, callee, sheet);
+    }
+}
+
+/// The positions of one function or call, as `page` has them.
+fn list(sight: &Sight<'_>, page: &Rc<Page>, scope: Position, sheet: &mut Sheet) {
+    let cursor = &sight.cursor;
     let mut explanations = explain(&page.stage, scope);
     let subject = match scope.anchor_inst(page.module()) {
         Some((view, inst)) => Text::new(Class::Heading, "Call of ")
@@ -35,32 +92,13 @@ pub(super) fn write(sight: &Sight<'_>, sheet: &mut Sheet) {
         subject.aside(format_args!(" in {}", page.stage.name))
     });
     // The argument under the cursor comes first.
-    let chosen =
-        cursor.page.place(cursor.value).and_then(|place| page.value_at(place.site)).filter(|value| value.is_local());
+    let chosen = cursor.page.place(cursor.value).filter(|_| page.subject == cursor.page.subject);
+    let chosen = chosen.and_then(|place| page.value_at(place.site)).filter(|value| value.is_local());
     let is_chosen = |position: Position| {
         position.is_argument() && chosen.is_some() && position.associated_value(page.module()) == chosen
     };
     explanations.sort_by_key(|explanation| !is_chosen(explanation.position));
-    explanations.iter().for_each(|explanation| facts(sight, &page, explanation, sheet));
-}
-
-/// The function under the cursor, else the call on its line, else the function that it is in, as `page` has them.
-fn scope(sight: &Sight<'_>, page: &Page) -> Option<Position> {
-    let cursor = &sight.cursor;
-    let function = |global: GlobalId| {
-        diff::symbol(page.module(), global)
-            .filter(|global| global.kind == GlobalKind::Function)
-            .map(|_| Position::function(global))
-    };
-    if let Some(named) = cursor.value.as_global().and_then(function) {
-        return Some(named);
-    }
-    let call = cursor.page.body().zip(cursor.entity.as_inst()).filter(|((view, _), inst)| view.opcode(*inst).is_call());
-    let Some(((own, _), inst)) = call else { return function(page.global().some()?) };
-    match page.body().zip(page.local(own.origin(inst)).and_then(Value::as_inst)) {
-        Some(((view, _), inst)) if view.opcode(inst).is_call() => Some(Position::call_site(&view, inst)),
-        _ => function(callee(&own, inst).or(page.global().some())?),
-    }
+    explanations.iter().for_each(|explanation| facts(sight, page, explanation, sheet));
 }
 
 fn facts(sight: &Sight<'_>, page: &Rc<Page>, explanation: &Explanation, sheet: &mut Sheet) {

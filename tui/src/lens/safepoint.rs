@@ -53,7 +53,7 @@ fn rewritten(sight: &Sight<'_>) -> Option<Rc<Page>> {
     let is_record =
         |note: Note<'_>| matches!(note.kind, NoteKind::Safepoint | NoteKind::NotSafepoint | NoteKind::Relocated);
     let was_rewritten = |stage: &Stage| stage.notes.of(sight.page.global()).next().is_some_and(is_record);
-    Some(sight.in_stage(sight.timeline.nearest(sight.page.number, was_rewritten)?))
+    Some(sight.in_stage(sight.timeline.nearest(sight.page.number, was_rewritten).next()?))
 }
 
 /// The statepoints of a page whose own stage made any.
@@ -138,8 +138,7 @@ fn explain(
                 next_use(&own, number, root.value)
                     .map_or_else(|| Text::faint("   needed later"), |next| why_live(&own, &next))
             });
-            let target = Target::NextUse(page.place_of_line(0), number, root.value);
-            sheet.items.last_mut().into_iter().for_each(|item| item.target = Some(target));
+            sheet.lead_to(Target::NextUse(page.place_of_line(0), number, root.value));
         }
         if root.reasons.contains(Reasons::ARGUMENT) {
             sheet.note("   passed to the call");

@@ -24,8 +24,8 @@ pub(super) fn all(page: &Page) -> Vec<Value> {
 
 /// The cursor's function before and after each run of the pass, the nearest to the cursor's stage first.
 fn runs(sight: &Sight<'_>) -> Vec<(Rc<Page>, Rc<Page>)> {
-    let mut stages: Vec<usize> =
-        (1..sight.timeline.stages.len()).filter(|&stage| sight.timeline.stages[stage].name == PASS).collect();
+    let runs = sight.timeline.recorded().filter(|&(number, stage)| number > 0 && stage.name == PASS);
+    let mut stages: Vec<usize> = runs.map(|(number, _)| number).collect();
     stages.sort_by_key(|stage| stage.abs_diff(sight.cursor.page.number));
     stages.into_iter().map(|stage| (sight.in_stage(stage - 1), sight.in_stage(stage))).collect()
 }

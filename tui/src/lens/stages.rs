@@ -5,10 +5,14 @@ use std::time::Duration;
 use ecsir_engine::diff::Change;
 use ecsir_engine::*;
 
+use super::history::stage_label;
 use super::{Sheet, Sight};
-use crate::catalog::{change_text, global_name, tally_text};
+use crate::catalog::global_name;
+use crate::keys::Action;
 use crate::page::{Place, Subject};
+use crate::summary::{change_text, tally_text};
 use crate::text::{Class, Text, counted};
+use crate::timeline::Timeline;
 
 pub fn duration(elapsed: Duration) -> String {
     match elapsed.as_secs_f64() * 1e3 {
@@ -18,31 +22,45 @@ pub fn duration(elapsed: Duration) -> String {
     }
 }
 
+/// `+3 -1 in main`: how much a stage changed, and where. Empty until a job has compared it.
+pub fn extent(timeline: &Timeline, stage: usize) -> Text {
+    let Some(summary) = timeline.summaries.ask(stage).filter(|_| stage > 0) else { return Text::default() };
+    match summary.changes[..] {
+        [] => Text::faint("no change"),
+        [only] => {
+            let module = &timeline.stages[stage - usize::from(only.change == Change::Removed)].module;
+            change_text(only).aside(format_args!(" in {}", global_name(module, only.global))).shortened(200)
+        }
+        _ => tally_text(summary.total).aside(format_args!(" in {} globals", summary.changes.len())).trimmed(),
+    }
+}
+
 pub(super) fn write(sight: &Sight<'_>, sheet: &mut Sheet) {
     const MAX_CHANGES: usize = 10_000;
+    const NEAR: usize = 20;
     let (timeline, current) = (sight.timeline, sight.page.number);
     let site = sight.cursor.page.place_of_line(sight.cursor.line).site;
-    for (number, stage) in timeline.stages.iter().enumerate() {
-        let mut text = Text::new(
-            if number == current { Class::Key } else { Class::Plain },
-            format_args!("{number} {}", stage.name),
-        );
-        text = text.aside(stage.elapsed.map_or_else(String::new, |elapsed| format!("  {}", duration(elapsed))));
-        if let Some(catalog) = timeline.catalog(number).filter(|_| number > 0) {
-            text = text
-                .and("  ")
-                .join(&tally_text(catalog.total))
-                .aside(format_args!(" in {}", counted(catalog.changes.len(), "global")));
-        }
-        sheet.link(text, Some(Place { stage: number, site }));
+    let near = current.saturating_sub(NEAR)..timeline.stages.len().min(current + NEAR + 1);
+    if near.len() < timeline.stages.len() {
+        let hint =
+            format_args!("The nearest of {} stages; {} searches all", timeline.stages.len(), Action::ListStages.key());
+        sheet.pinned.push(Text::faint(hint));
+    }
+    let summary = timeline.summaries.ask(current);
+    for number in near {
+        let stage = &timeline.stages[number];
+        sheet.start = sheet.start.or((number == current && !sheet.pinned.is_empty()).then_some(sheet.items.len()));
+        let text = stage_label(stage, number, if number == current { Class::Key } else { Class::Plain });
+        let text = text.aside(stage.elapsed.map_or_else(String::new, |elapsed| format!(" {} ", duration(elapsed))));
+        sheet.link(text.and(' ').join(&extent(timeline, number)), Some(Place { stage: number, site }));
         for counter in stage.counters.iter().filter(|_| number == current) {
             sheet.note(format_args!("    {} {}", counter.count, counter.what));
         }
     }
-    let Some(catalog) = timeline.catalog(current).filter(|catalog| !catalog.changes.is_empty()) else { return };
-    let cut = if catalog.changes.len() > MAX_CHANGES { format!(", the first {MAX_CHANGES}") } else { String::new() };
+    let Some(summary) = summary.filter(|summary| !summary.changes.is_empty()) else { return };
+    let cut = if summary.changes.len() > MAX_CHANGES { format!(", the first {MAX_CHANGES}") } else { String::new() };
     sheet.heading(format_args!("Changed by {}{cut}", sight.page.stage.name));
-    for &change in catalog.changes.iter().take(MAX_CHANGES) {
+    for &change in summary.changes.iter().take(MAX_CHANGES) {
         let stage = timeline.stages[current - usize::from(change.change == Change::Removed)].clone();
         sheet.lazy(Some(Place { stage: current, site: Site::Global(change.global) }), 1, move || {
             Text::plain("  ")

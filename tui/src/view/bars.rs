@@ -5,12 +5,15 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, after, first};
 use crate::Explorer;
 use crate::app::overlay::Purpose;
-use crate::catalog::tally_text;
 use crate::jobs::Kind;
 use crate::keys::{self, Action, Binding, Motion, Way};
 use crate::lens::{Lens, duration};
+use crate::summary::tally_text;
 use crate::text::{Class, Text, counted};
 use crate::theme;
+
+/// With more stages than this, the bars help to find the way among them.
+const FEW_STAGES: usize = 12;
 
 /// Every stage with its time and changes if they fit; else only the current one has them, and far stages scroll out.
 pub fn stages(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect) {
@@ -23,18 +26,22 @@ pub fn stages(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect) {
         if let Some(elapsed) = stage.elapsed.filter(|_| is_full) {
             text = text.aside(format_args!(" {}", duration(elapsed)));
         }
-        if let Some(catalog) = timeline.catalog(number).filter(|_| is_full && number > 0) {
-            text = match tally_text(catalog.total) {
+        if let Some(summary) = (is_full && number > 0).then(|| timeline.summaries.ask(number)).flatten() {
+            text = match tally_text(summary.total) {
                 tally if !tally.string.is_empty() => text.and(' ').join(&tally),
-                _ if catalog.changes.is_empty() => text.aside(" ="),
-                _ => text.then(Class::Label, format_args!(" ~{}", catalog.changes.len())),
+                _ if summary.changes.is_empty() => text.aside(" ="),
+                _ => text.then(Class::Label, format_args!(" ~{}", summary.changes.len())),
             };
         }
         text.and(' ')
     };
     let near = current.saturating_sub(20)..timeline.stages.len().min(current + 20);
+    let is_long = timeline.stages.len() > FEW_STAGES;
+    let area = if is_long && area.width >= 60 { canvas.right(area, &position(explorer)) } else { area };
     let columns = usize::from(area.width);
-    let is_roomy = near.clone().map(|number| tab(number, true).width() + 1).sum::<usize>() <= columns;
+    // The stage in view is compared first.
+    timeline.summaries.ask(current);
+    let is_roomy = !is_long && near.clone().map(|number| tab(number, true).width() + 1).sum::<usize>() <= columns;
     let tab = |number: usize| tab(number, is_roomy || number == current);
     let fits = |&start: &usize| {
         (start..near.end.min(current + 2)).map(|number| tab(number).width() + 1).sum::<usize>() <= columns
@@ -59,11 +66,25 @@ pub fn stages(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect) {
     }
 }
 
+/// The stage's number, and its place among those that changed the function in view.
+fn position(explorer: &Explorer) -> Text {
+    let (timeline, current) = (&explorer.timeline, explorer.stage());
+    let text = Text::plain(format_args!("  {current}")).aside(format_args!("/{} ", timeline.last()));
+    let global = explorer.reader.as_ref().and_then(|reader| reader.page.global().some());
+    let Some(events) = global.and_then(|global| timeline.histories.ask(global)) else { return text };
+    let changes = &events[events.partition_point(|event| event.stage == 0)..];
+    let done = changes.partition_point(|event| event.stage <= current);
+    let is_on_one = changes[..done].last().is_some_and(|event| event.stage == current);
+    text.then(if is_on_one { Class::Label } else { Class::Faint }, format_args!(" {done}/{} here ", changes.len()))
+}
+
 /// A message, or else the cursor's source line; and on the right, running work and the cursor's position.
 pub fn status(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect) {
     let mut right = activity(explorer);
-    let is_typed_over =
-        explorer.overlay.as_ref().is_some_and(|overlay| matches!(overlay.purpose, Purpose::Search | Purpose::Filter));
+    let is_typed_over = explorer
+        .overlay
+        .as_ref()
+        .is_some_and(|overlay| matches!(overlay.purpose, Purpose::Search | Purpose::Filter | Purpose::Rows));
     let mut left = explorer.message.clone().filter(|_| !is_typed_over);
     if !explorer.timeline.faults().is_empty() {
         right = right.then(Class::Bad, format_args!("  {}", counted(explorer.timeline.faults().len(), "fault")));
@@ -99,7 +120,7 @@ pub fn status(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect) {
 fn activity(explorer: &Explorer) -> Text {
     const SPINNER: [char; 4] = ['◐', '◓', '◑', '◒'];
     const TOO_BRIEF_TO_SHOW: u128 = 100;
-    let kinds = [Kind::Build, Kind::Save, Kind::Search, Kind::Survey];
+    let kinds = [Kind::Save, Kind::Build, Kind::Search].into_iter().chain(Kind::ANSWERING);
     let Some((kind, (what, elapsed))) = kinds.into_iter().find_map(|kind| Some((kind, explorer.jobs.progress(kind)?)))
     else {
         return Text::default();
@@ -112,7 +133,7 @@ fn activity(explorer: &Explorer) -> Text {
         Text::new(Class::Key, format_args!("  {} ", SPINNER[elapsed.as_millis() as usize / 120 % SPINNER.len()]))
             .and(what);
     let text = text.aside(format_args!(" {:.1}s", elapsed.as_secs_f64()));
-    if matches!(kind, Kind::Build | Kind::Search) { text.aside(", Esc cancels") } else { text }
+    if matches!(kind, Kind::Save | Kind::Build | Kind::Search) { text.aside(", Esc cancels") } else { text }
 }
 
 /// The keys that matter most now, as many as fit. Help always does.
@@ -121,11 +142,16 @@ pub fn footer(explorer: &Explorer, canvas: &mut Canvas<'_>, area: Rect) {
     let (mode, lens) = (explorer.mode(), Action::Lens);
     let hint =
         |keys: &str, label: &str| Text::new(Class::Key, format_args!(" {keys}")).aside(format_args!(" {label} "));
+    let pair = |action: fn(Way) -> Action| format!("{} {}", action(Way::Back).key(), action(Way::Forth).key());
+    let purpose = explorer.overlay.as_ref().map(|overlay| overlay.purpose);
+    let is_counting = explorer.panel.as_ref().is_some_and(|panel| panel.lens == self::Lens::Stats && panel.has_focus);
     let of = |action: &Action| match action {
-        Stage(_) => hint(&format!("{} {}", Stage(Way::Back).key(), Stage(Way::Forth).key()), "stage"),
-        Complete if explorer.overlay.as_ref().is_some_and(|overlay| overlay.purpose == Purpose::Find) => {
-            hint("Tab", "sort")
-        }
+        Stage(_) => hint(&pair(Stage), "stage"),
+        ChangingStage(_) => hint(&pair(ChangingStage), "changed here"),
+        Token(_) => hint(&pair(Token), "table"),
+        Diff if is_counting => hint(Diff.key(), "by change"),
+        Complete if purpose == Some(Purpose::Find) => hint("Tab", "sort"),
+        Complete if purpose == Some(Purpose::Stage) => hint("Tab", "all, or this function"),
         _ => hint(Binding::of(mode, *action).key(), Binding::of(mode, *action).label),
     };
     let (next, stage, back) = (Subject(Way::Forth), Stage(Way::Forth), History(Way::Back));
@@ -133,10 +159,11 @@ pub fn footer(explorer: &Explorer, canvas: &mut Canvas<'_>, area: Rect) {
         [self::Lens::Inspector, self::Lens::Positions, self::Lens::Live, self::Lens::Mappings].map(lens);
     let actions: &[Action] = match (&explorer.overlay, &explorer.panel) {
         _ if !explorer.is_loaded() => &[Quit],
-        (Some(overlay), _) if matches!(overlay.purpose, Purpose::Find | Purpose::Passes) => {
+        (Some(overlay), _) if matches!(overlay.purpose, Purpose::Find | Purpose::Passes | Purpose::Stage) => {
             &[Accept, Complete, Move(Motion::Line(Way::Forth)), Close]
         }
         (Some(_), _) => &[Accept, Close],
+        _ if is_counting => &[Token(Way::Forth), Follow, Search, Diff, stage, Close, Zoom, Copy],
         (_, Some(panel)) if panel.has_focus => {
             &[Follow, Move(Motion::Line(Way::Forth)), Focus, Zoom, Close, Copy, stage]
         }
@@ -144,6 +171,19 @@ pub fn footer(explorer: &Explorer, canvas: &mut Canvas<'_>, area: Rect) {
             &[OtherSide, next, Focus, back, Close, stage, inspector, positions, live]
         }
         (_, Some(_)) => &[next, Focus, back, Close, stage, inspector, positions, live, mappings, Zoom, Quit],
+        _ if explorer.timeline.stages.len() > FEW_STAGES => &[
+            Find,
+            ChangingStage(Way::Forth),
+            Change(Way::Forth),
+            lens(self::Lens::History),
+            ListStages,
+            Diff,
+            Search,
+            LineHistory,
+            stage,
+            lens(self::Lens::Stats),
+            Quit,
+        ],
         _ if explorer.diff != crate::reader::DiffMode::Off => {
             &[Change(Way::Forth), ChangedFunction(Way::Forth), stage, Diff, lens(self::Lens::History), Find, Quit]
         }
@@ -160,6 +200,7 @@ pub fn footer(explorer: &Explorer, canvas: &mut Canvas<'_>, area: Rect) {
             Search,
             lens(self::Lens::Flow),
             lens(self::Lens::History),
+            lens(self::Lens::Stats),
             RunPasses,
             Quit,
         ],

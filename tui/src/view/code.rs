@@ -58,9 +58,11 @@ pub fn draw(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect) {
         .as_ref()
         .filter(|panel| panel.lens == Lens::Live && Rc::ptr_eq(&cursor.page, &reader.page))
         .map(|panel| &panel.lanes[..]);
+    let is_inferred = reader.before.is_some() && reader.page.stage.is_inferred();
+    let basis = if is_inferred { ", by likeness" } else { "" };
     let remark = match &reader.before {
-        Some(before) if !is_split => Text::faint(format_args!("against {}", before.stage.name)),
-        _ if is_split || has_companion => Text::faint(&reader.page.stage.name),
+        Some(before) if !is_split => Text::faint(format_args!("against {}{basis}", before.stage.name)),
+        _ if is_split || has_companion => Text::faint(&reader.page.stage.name).aside(basis),
         _ => Text::default(),
     };
     let body = if area.height > 2 { canvas.title(own, &title(&reader.page), &remark) } else { own };

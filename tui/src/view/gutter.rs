@@ -97,7 +97,7 @@ impl Arrows {
 
 /// The pressure after a line, and a lane for each of `values`. The cursor's line names the lanes.
 pub fn ranges(page: &Page, values: &[Value], line: usize, is_cursor: bool) -> Text {
-    let (pressure, peak) = live::pressure(page);
+    let Some((pressure, peak)) = live::pressure(page) else { return Text::default() };
     let mut text =
         Text::faint(format_args!("{:3}", pressure[line].min(999))).aside(live::bar(pressure[line], peak)).and(' ');
     for (lane, &value) in values.iter().enumerate() {

@@ -1,24 +1,35 @@
 //! The finder, help and the prompts.
 
-use ecsir_engine::GlobalKind;
+use ecsir_engine::diff::GlobalChange;
+use ecsir_engine::{GlobalId, GlobalKind};
 use ratatui::layout::{Position, Rect};
 
 use super::canvas::{Canvas, after, below, row};
 use crate::Explorer;
 use crate::app::overlay::{Choices, Overlay, Purpose};
-use crate::catalog::{Entry, Highlighter, Sort, change_text};
+use crate::catalog::{Entry, Highlighter, Sort};
 use crate::keys::Mode;
+use crate::lens::extent;
+use crate::summary::change_text;
 use crate::text::{Class, Text, counted, width};
 use crate::theme;
+use crate::timeline::Timeline;
+
+/// How wide the column of passes' names is.
+const NAME_COLUMNS: usize = 32;
 
 /// Returns where the caret is.
 pub fn draw(explorer: &mut Explorer, canvas: &mut Canvas<'_>, body: Rect, status: Rect) -> Option<Position> {
     let (stage, later) = (explorer.stage(), explorer.timeline.last() - explorer.stage());
-    let Explorer { overlay: Some(overlay), timeline, geometry, .. } = explorer else { return None };
+    let Explorer { overlay: Some(overlay), reader: Some(reader), timeline, geometry, narrows_stages, .. } = explorer
+    else {
+        return None;
+    };
     let name = &timeline.stages[stage].name;
+    let narrowed_to = reader.page.global().some().filter(|_| *narrows_stages);
     let heading = |title: &dyn std::fmt::Display| Text::new(Class::Heading, title);
     let (title, remark) = match overlay.purpose {
-        Purpose::Search => {
+        Purpose::Search | Purpose::Rows => {
             return field(canvas, super::canvas::first(status, usize::from(status.width) * 2 / 3), '/', overlay);
         }
         Purpose::Filter => {
@@ -37,6 +48,15 @@ pub fn draw(explorer: &mut Explorer, canvas: &mut Canvas<'_>, body: Rect, status
             };
             (heading(&"Find").aside(count), Sort::ALL.into_iter().fold(Text::faint("by"), sort))
         }
+        Purpose::Stage => {
+            let count = match overlay.choices.count() {
+                _ if overlay.is_waiting => " comparing…".to_owned(),
+                count => format!(" {count} of {}", timeline.stages.len()),
+            };
+            let class = |is_chosen: bool| if is_chosen { Class::Key } else { Class::Faint };
+            let all = Text::new(class(narrowed_to.is_none()), "all ");
+            (heading(&"Passes").aside(count), all.then(class(narrowed_to.is_some()), "this function"))
+        }
         Purpose::Help => (heading(&"Keys"), Text::faint("type to search, Enter runs")),
         Purpose::SearchModule => (heading(&"Search the whole module"), Text::default()),
         Purpose::Passes if later > 0 => (
@@ -48,7 +68,7 @@ pub fn draw(explorer: &mut Explorer, canvas: &mut Canvas<'_>, body: Rect, status
         Purpose::Dot => (heading(&"Export control flow as DOT"), Text::default()),
     };
     let height = match overlay.purpose {
-        Purpose::Find | Purpose::Help => body.height,
+        Purpose::Find | Purpose::Help | Purpose::Stage => body.height,
         Purpose::Passes => body.height.min(12),
         _ => body.height.min(2),
     };
@@ -65,8 +85,22 @@ pub fn draw(explorer: &mut Explorer, canvas: &mut Canvas<'_>, body: Rect, status
             Choices::None => continue,
             Choices::Globals(catalog, places) => {
                 let entry = &catalog.entries[places[choice]];
-                let room = canvas.right(line, &measures(entry));
+                let room = canvas.right(
+                    line,
+                    &measures(entry, timeline.summaries.ask(stage).and_then(|summary| summary.change(entry.global))),
+                );
                 (Text::default(), highlighter.mark(&entry.name, room.width.into(), entry.is_declaration))
+            }
+            Choices::Stages(stages) => {
+                let number = stages[choice];
+                let name =
+                    Text::new(if number == stage { Class::Key } else { Class::Plain }, &timeline.stages[number].name);
+                let padding = " ".repeat(NAME_COLUMNS.saturating_sub(name.width()) + 1);
+                let digits = timeline.last().max(1).ilog10() as usize + 1;
+                (
+                    Text::faint(format_args!("{number:digits$} ")).join(&name).and(padding),
+                    effect(timeline, number, narrowed_to),
+                )
             }
             Choices::Keys(bindings) => {
                 let (mode, binding) = bindings[choice];
@@ -85,8 +119,15 @@ pub fn draw(explorer: &mut Explorer, canvas: &mut Canvas<'_>, body: Rect, status
     field(canvas, row(area, 0), '›', overlay)
 }
 
-fn measures(entry: &Entry) -> Text {
-    let change = entry.change.map(change_text).unwrap_or_default();
+/// What a stage did to one global, or else to the module.
+fn effect(timeline: &Timeline, stage: usize, global: Option<GlobalId>) -> Text {
+    let Some(global) = global.filter(|_| stage > 0) else { return extent(timeline, stage) };
+    let event = timeline.histories.ask(global).and_then(|events| events.iter().find(|event| event.stage == stage));
+    event.map(|event| change_text(event.change)).unwrap_or_default()
+}
+
+fn measures(entry: &Entry, change: Option<GlobalChange>) -> Text {
+    let change = change.map(change_text).unwrap_or_default();
     let relocations =
         if entry.relocations > 0 { format!("  {}", counted(entry.relocations, "relocation")) } else { String::new() };
     let size = match entry.kind {

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::canvas::{Canvas, after, first, row};
+use super::canvas::{Canvas, after, below, first, row};
 use crate::Explorer;
 use crate::text::{Class, Text};
 use crate::theme;
@@ -11,7 +11,12 @@ pub fn draw(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect, is_bes
     let Explorer { panel: Some(panel), geometry, .. } = explorer else { return };
     geometry.panel = area;
     let area = if is_beside { canvas.divider(area) } else { area };
-    let (columns, height) = (usize::from(area.width).saturating_sub(1), usize::from(area.height.saturating_sub(1)));
+    let mut body = below(area, 1);
+    for text in panel.pinned.iter().take(usize::from(body.height / 2)) {
+        canvas.text(after(row(body, 0), 1), text);
+        body = below(body, 1);
+    }
+    let (columns, height) = (usize::from(area.width).saturating_sub(1), usize::from(body.height));
     let lines = |item: usize| panel.items[item].text().wrapped(columns, panel.items[item].height);
     if panel.has_focus && !panel.items.is_empty() {
         // The top item is the earliest from which the selected one still fits.
@@ -24,7 +29,7 @@ pub fn draw(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect, is_bes
         let earliest = (panel.top.min(last)..=last).rev().take_while(fits).last().unwrap_or(last);
         panel.top = earliest.min(panel.selected.saturating_sub(usize::from(height > 6)));
     }
-    let (body, mut y, mut end) = (super::canvas::below(area, 1), 0, panel.top);
+    let (mut y, mut end) = (0, panel.top);
     for item in panel.top..panel.items.len() {
         if y >= height {
             break;
@@ -44,7 +49,7 @@ pub fn draw(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect, is_bes
         end = item + 1;
     }
     let remark = match panel.items.len() - end.min(panel.items.len()) {
-        _ if panel.has_focus => format!("{}/{}", panel.selected + 1, panel.items.len()),
+        _ if panel.has_focus && !panel.items.is_empty() => format!("{}/{}", panel.selected + 1, panel.items.len()),
         0 => String::new(),
         more => format!("{more} more"),
     };
@@ -64,7 +69,10 @@ pub fn functions(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect) {
     geometry.sidebar = area;
     let columns = usize::from(area.width) - 1;
     canvas.divider(after(area, columns));
-    let catalog = timeline.catalog(reader.page.number);
+    // Until a job has indexed this stage, another's list keeps the pane from flickering.
+    let latest = || timeline.catalogs.all().next().map(|(_, catalog)| catalog);
+    let (catalog, summary) =
+        (timeline.catalogs.ask(reader.page.number).or_else(latest), timeline.summaries.ask(reader.page.number));
     let count = catalog.map_or_else(Text::default, |catalog| Text::faint(catalog.bodies));
     let body = canvas.title(first(area, columns), &Text::new(Class::Heading, "Functions"), &count);
     let Some(catalog) = catalog else { return };
@@ -75,7 +83,8 @@ pub fn functions(explorer: &mut Explorer, canvas: &mut Canvas<'_>, area: Rect) {
         let room =
             if entry.size > 0 { canvas.right(line, &Text::faint(format_args!(" {} ", entry.size))) } else { line };
         let name = Text::new(if entry.size > 0 { Class::Plain } else { Class::Faint }, &entry.name);
-        canvas.text(room, &Text::new(Class::Label, if entry.change.is_some() { '~' } else { ' ' }).join(&name));
+        let is_changed = summary.is_some_and(|summary| summary.place(entry.global).is_some());
+        canvas.text(room, &Text::new(Class::Label, if is_changed { '~' } else { ' ' }).join(&name));
         if current == Some(top + y) {
             canvas.style(line, theme::SELECTED);
         }

@@ -83,3 +83,31 @@ fn the_inspector_explains_attributes() {
         .play("j j j j")
         .shows("2 users");
 }
+
+#[test]
+fn positions_follow_a_call_through_inlining() {
+    let source = "declare void @leaf(ptr)
+        define void @middle(ptr %p) {
+          call void @leaf(ptr %p)
+          ret void
+        }
+        define void @top(ptr %q) {
+          call void @middle(ptr nonnull %q)
+          ret void
+        }";
+    let mut session = Session::open(stages(source, "inline,attributor"), 0);
+    session.resize(160, 60).play("f top Enter /call Enter p").shows("inline inlined this call");
+    session.shows("Call of @middle").shows("declared nonnull").shows("Function @middle in attributor");
+    let mut session = Session::open(stages(source, "attributor,inline"), 2);
+    session.resize(160, 60).play("f top Enter /call Enter p").shows("a copy of one in @middle");
+    session.shows("Call of @leaf in attributor").shows("no body here");
+}
+
+#[test]
+fn a_job_finds_the_live_values_of_a_large_function() {
+    let body: String = (1..2000).map(|n| format!("%v{n} = add i32 %v{}, %v0\n", n - 1)).collect();
+    let mut session = Session::open(stages(&format!("define i32 @f(i32 %v0) {{\n{body}ret i32 %v1999\n}}"), ""), 0);
+    session.explorer.play("9j v");
+    session.draw();
+    session.shows("Finding the live values").settle().shows("2 values live after this line").shows("peak 2");
+}

@@ -4,9 +4,11 @@ mod lenses;
 mod random;
 mod reading;
 mod screens;
+mod stats;
 mod time;
 
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use crossterm::event::{Event, KeyModifiers, MouseEvent, MouseEventKind};
@@ -48,8 +50,15 @@ impl Session {
             title: "demo".into(),
             load: Box::new(load),
             write_file: |path, bytes| std::fs::write(path, bytes),
-            save: Arc::new(move |path, stages, current| {
-                log.lock().unwrap().push((path.to_owned(), stages.len(), current));
+            save: Arc::new(move |save| {
+                // This one takes until it is cancelled.
+                while save.path.ends_with("endless.ll") {
+                    if save.is_cancelled.load(Ordering::Relaxed) {
+                        return Err(std::io::Error::other("cancelled"));
+                    }
+                    std::thread::yield_now();
+                }
+                log.lock().unwrap().push((save.path.to_owned(), save.stages.len(), save.current));
                 Ok(())
             }),
             passes: Pipeline::default(),

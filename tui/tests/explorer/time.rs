@@ -1,6 +1,7 @@
 //! Stages, diffs, running passes and saving.
 
-use ecsir_tui::demo;
+use ecsir_engine::Stage;
+use ecsir_tui::{Effect, demo};
 
 use crate::{Session, stages};
 
@@ -67,4 +68,67 @@ fn dot_keeps_names_as_text() {
     for part in [r#"label="a\"b";"#, r#"b0 [label="\"x\\\\\":\l"#, "b0 -> b1;", "b1 -> b1;"] {
         assert!(dot.contains(part), "{part} is not in {dot}");
     }
+}
+
+#[test]
+fn saving_can_be_cancelled_and_quitting_waits_for_it() {
+    let mut session = Session::demo();
+    session.explorer.play("w Ctrl-u endless.ll Enter Esc");
+    session.settle().shows("Cancelled; endless.ll is as it was");
+    session.explorer.play("w Ctrl-u quick.ll Enter q");
+    assert_eq!(session.explorer.take_effects(), []);
+    assert_eq!(session.settle().explorer.take_effects(), [Effect::Quit]);
+    assert_eq!(session.saved.lock().unwrap().len(), 1);
+}
+
+/// The demo's stages, each followed by a hundred that change nothing.
+fn long_pipeline() -> Session {
+    let idle = |stage: &Stage| vec![Stage { name: "idle".into(), ..Stage::input(stage.module.clone()) }; 100];
+    let padded =
+        stages(demo::IR, demo::PASSES).into_iter().flat_map(|stage| [vec![stage.clone()], idle(&stage)].concat());
+    Session::open(padded.collect(), 0)
+}
+
+#[test]
+fn stepping_skips_the_stages_that_left_the_function_alone() {
+    let mut session = long_pipeline();
+    session
+        .shows("0/504  0/3 here")
+        .play("/@audit Enter )")
+        .shows("101/504  1/3 here")
+        .shows("mem2reg +")
+        .is_on("@audit");
+    session.play("2)").shows("404/504").play("] (").shows("404/504").play("9( (").shows("No earlier stage");
+    // Before a job has traced the function.
+    session.explorer.play("J ) )");
+    session.settle().shows(" 2/");
+}
+
+#[test]
+fn the_list_of_passes_is_searched_and_narrowed() {
+    let mut session = long_pipeline();
+    session
+        .play("P")
+        .shows("505 of 505")
+        .shows("no change")
+        .play("inl")
+        .shows("1 of 505")
+        .play("Enter")
+        .shows("202/504");
+    session.play("P Tab").shows("4 of 505").lacks("no change").play("Down Enter").shows("404/504");
+    session.play("P Tab 2 Enter").shows(" 2/504").play("H").shows("404/504");
+}
+
+#[test]
+fn a_history_leaves_out_idle_stages_and_leads_to_the_diff() {
+    let mut session = long_pipeline();
+    session.play("/load Enter t").shows("0 input has it").shows("101 mem2reg removed it");
+    session.play("Tab j j Enter").shows("against idle").is_on("load");
+}
+
+#[test]
+fn a_source_line_is_followed_through_the_passes_and_into_callers() {
+    let mut session = Session::demo();
+    session.resize(160, 60).play("f discounted Enter /sdiv Enter T").shows("History of demo.c:").shows("1 mem2reg");
+    session.shows("In other functions").shows("2 inline in checkout").play("G Enter").shows("against");
 }
