@@ -63,8 +63,7 @@ pub fn of_line(stages: &[impl Borrow<Stage> + Sync], line: &Line, globals: Optio
     each_stage(stages, |stage, before, after| {
         let event = |global: GlobalId| {
             let mut event = Event::new(stage, before, after, global)?;
-            let [old, new] =
-                [before, after].map(|module| diff::symbol(module, global).and_then(|_| module.body(global)));
+            let [old, new] = [before, after].map(|module| module.find_body(global));
             let has = |body: Option<(View<'_>, FuncId)>, value: Value| {
                 body.zip(value.as_inst()).is_some_and(|((view, _), inst)| is_at_line(&view, inst))
             };

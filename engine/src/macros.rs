@@ -22,6 +22,8 @@ macro_rules! stored {
 }
 
 /// Declares an enum whose variants each have a stored number and a spelling. Numbers are only ever appended to.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! keywords {
     ($($(#[$meta:meta])* pub enum $name:ident {
         $($(#[$variant_meta:meta])* $variant:ident = $code:literal $text:literal,)*

@@ -1,5 +1,6 @@
 //! What both readers do to bring IR from LLVM 15 on up to date.
 
+use crate::vocab::expression::{DEREF, FRAGMENT, operation, operations};
 use crate::*;
 
 /// What a function attribute from before `memory(...)` allows.
@@ -91,14 +92,30 @@ pub(crate) fn marked_slot(view: &View<'_>, mut pointer: Value) -> Option<InstId>
 
 /// The expression for the value at the address that `expression` gives.
 pub(crate) fn dereferenced(tables: &mut Tables, expression: ExprId) -> ExprId {
-    let operation = |name: &str| u64::from(dwarf::OPERATIONS.get(name));
     let mut elements: Vec<u64> = tables.expr(expression).collect();
     if let [first, 0, ..] = elements[..]
         && first == operation("plus_uconst")
     {
         elements.drain(..2);
     }
-    let fragment = elements.len().checked_sub(3).filter(|&at| elements[at] == operation("LLVM_fragment"));
-    elements.insert(fragment.unwrap_or(elements.len()), operation("deref"));
+    let fragment = operations(&elements).last().filter(|last| last[0] == FRAGMENT).map_or(0, <[u64]>::len);
+    elements.insert(elements.len() - fragment, DEREF);
     tables.intern_expr(&elements)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_operand_is_not_taken_for_a_fragment() {
+        let (mut tables, [constu, plus, minus]) = (Tables::default(), ["constu", "plus", "minus"].map(operation));
+        for (before, after) in [
+            (&[constu, FRAGMENT, plus, minus][..], &[constu, FRAGMENT, plus, minus, DEREF][..]),
+            (&[FRAGMENT, 0, 8], &[DEREF, FRAGMENT, 0, 8]),
+        ] {
+            let address = tables.intern_expr(before);
+            assert_eq!(dereferenced(&mut tables, address), tables.intern_expr(after));
+        }
+    }
 }

@@ -120,7 +120,7 @@ impl Page {
     }
 
     pub fn body(&self) -> Option<(View<'_>, FuncId)> {
-        self.symbol().and_then(|_| self.module().body(self.global()))
+        self.module().find_body(self.global())
     }
 
     pub fn flow(&self) -> Option<&Flow> {

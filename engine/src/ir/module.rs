@@ -87,6 +87,11 @@ impl Module {
         self.tables.global(function).body.map(|body| (self.view(body.chunk), body.func))
     }
 
+    /// Like [`Module::body`], for an id that may be of a later stage, or of a function that this one has lost.
+    pub fn find_body(&self, function: GlobalId) -> Option<(View<'_>, FuncId)> {
+        crate::diff::symbol(self, function.some()?)?.body.map(|body| (self.view(body.chunk), body.func))
+    }
+
     /// Points each function at its body, after chunks were added, removed or split anew.
     pub fn locate_bodies(&mut self) {
         for (chunk, rows) in self.chunks.iter().enumerate() {

@@ -4,7 +4,6 @@ use std::borrow::Borrow;
 
 use rayon::prelude::*;
 
-use crate::diff;
 use crate::ir::{FuncId, GlobalId, Module, Stage, View};
 
 /// How much code there is.
@@ -21,8 +20,8 @@ impl Totals {
     /// Of those `globals` that `module` defines.
     pub fn new(module: &Module, globals: &[GlobalId]) -> Self {
         let mut totals = Self::default();
-        for body in globals.iter().filter_map(|&id| diff::symbol(module, id)?.body) {
-            totals.count(&module.view(body.chunk), body.func, 1);
+        for (view, func) in globals.iter().filter_map(|&id| module.find_body(id)) {
+            totals.count(&view, func, 1);
         }
         totals
     }

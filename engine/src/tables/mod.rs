@@ -86,12 +86,6 @@ impl Tables {
         self.records.iter_mut().for_each(Interner::discard_own);
     }
 
-    /// Whether rows were added since the tables were sealed.
-    pub fn has_own_rows(&self) -> bool {
-        self.strings.len() > self.strings.sealed_len()
-            || self.records.iter().any(|table| table.len() > table.sealed_len())
-    }
-
     #[inline]
     pub fn str(&self, id: StrId) -> &[u8] {
         if id.is_none() { &[] } else { self.strings.get(id.index()) }

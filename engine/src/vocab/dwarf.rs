@@ -218,13 +218,3 @@ pub static SUBPROGRAM_FLAGS: Family = Family { prefix: "DISPFlag", max: 0xffffff
     (0x10, "Optimized"), (0x20, "Pure"), (0x40, "Elemental"), (0x80, "Recursive"), (0x100, "MainSubprogram"),
     (0x200, "Deleted"), (0x800, "ObjCDirect"),
 ] };
-
-/// How many elements follow `operation` in a `DIExpression`.
-pub fn operand_count(operation: u64) -> usize {
-    match OPERATIONS.name(operation).unwrap_or_default() {
-        "LLVM_convert" | "LLVM_fragment" | "LLVM_extract_bits_sext" | "LLVM_extract_bits_zext" | "bregx" => 2,
-        "constu" | "consts" | "plus_uconst" | "deref_size" | "regx" => 1,
-        "LLVM_tag_offset" | "LLVM_entry_value" | "LLVM_arg" => 1,
-        name => usize::from(name.starts_with("breg")),
-    }
-}

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use ecsir::engine::demangle::printable;
-use ecsir::engine::diff::{self, Change};
+use ecsir::engine::diff::Change;
 use ecsir::engine::history::{self, Event, Line};
 use ecsir::engine::{GlobalId, Value};
 use ecsir::{Diagnostic, Module, Stage};
@@ -97,7 +97,7 @@ fn of_value(subject: &Subject, name: &str) -> Outcome<Vec<Event>> {
 }
 
 fn labels(module: &Module, function: GlobalId) -> Option<Labels<'_>> {
-    let (view, func) = diff::symbol(module, function).and_then(|_| module.body(function))?;
+    let (view, func) = module.find_body(function)?;
     Some(Labels::new(module, view, func))
 }
 

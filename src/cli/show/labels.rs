@@ -1,4 +1,4 @@
-//! How the topics about live values name what is in a function.
+//! How topics name what is in a function.
 
 use std::fmt;
 
@@ -33,7 +33,7 @@ impl<'a> Labels<'a> {
 
     /// An instruction on one line.
     pub fn text(&mut self, inst: InstId) -> String {
-        self.printer.inst(self.view, inst).take_text().lines().map(str::trim).collect::<Vec<_>>().join(" ")
+        one_line(&mut self.printer, self.view, inst)
     }
 
     pub fn way(&mut self, next: NextUse) -> Way {
@@ -48,6 +48,20 @@ impl<'a> Labels<'a> {
             self.name(local).strip_prefix('%').is_some_and(|own| own == bare || own.trim_matches('"') == bare)
         })
     }
+}
+
+fn one_line<'a>(printer: &mut Printer<'a>, view: View<'a>, inst: InstId) -> String {
+    printer.inst(view, inst).take_text().lines().map(str::trim).collect::<Vec<_>>().join(" ")
+}
+
+/// The start of an instruction. A phi or switch may be quoted for each of its uses, so its whole text would be quadratic.
+pub fn quote<'a>(printer: &mut Printer<'a>, view: View<'a>, inst: InstId) -> String {
+    const QUOTED_BYTES: usize = 400;
+    let mut text = one_line(printer, view, inst);
+    if text.len() > QUOTED_BYTES {
+        text.replace_range(QUOTED_BYTES.., "...");
+    }
+    text
 }
 
 /// A value's next use, and the blocks entered on the way there.

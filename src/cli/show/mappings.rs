@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use ahash::AHashMap;
 use ecsir::Stage;
 use ecsir::engine::demangle::printable;
-use ecsir::engine::store::Tag;
 use ecsir::engine::text::write::Printer;
 use ecsir::engine::{GlobalId, Note, Origin, StrId, TypeId, Value};
 use ecsir::systems::inline::Decision;
@@ -185,8 +184,7 @@ impl<'a> Names<'a> {
         let names = self.locals.entry(function).or_insert_with(|| {
             let mut names = AHashMap::new();
             for module in self.stages.iter().map(|stage| &stage.module) {
-                let is_there = function.is_some() && function.index() < module.tables[Tag::Global].len();
-                let Some((view, func)) = is_there.then(|| module.body(function)).flatten() else { continue };
+                let Some((view, func)) = module.find_body(function) else { continue };
                 let mut printer = Printer::new(module);
                 names.extend(view.locals(func).filter_map(|local| {
                     let text = match local.as_inst().filter(|&inst| view.ty(inst) == TypeId::VOID) {

@@ -12,8 +12,8 @@ use ecsir::{Diagnostic, Module, Stage};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::labels::quote;
 use super::query::{Extent, Query, Report, Symbol};
-use super::uses::quote;
 use crate::cli::{Failure, Outcome, symbols};
 
 /// What each function, argument and result declares, what the attributor deduces and why, and what blocks the rest
@@ -203,7 +203,7 @@ impl Writer<'_> {
                 partial: blockage.is_partial,
                 why: self.steps(&blockage.chain),
             })),
-            not_analysed: explanation.opaque.map(|reason| reason.text()),
+            not_analysed: explanation.opaque.map(|reason| reason.name()),
         }
     }
 
@@ -221,7 +221,7 @@ impl Writer<'_> {
     fn steps(&mut self, chain: &[Link]) -> Vec<Step> {
         let step = |&Link { depth, step }: &Link| Step {
             depth,
-            reason: step.reason.text(),
+            reason: step.reason.name(),
             at: step.inst.map(|inst| self.name(inst)),
             instruction: step.inst.and_then(|inst| self.quotes.get(&inst).cloned()),
             on: step.on.map(|(position, kind)| Dependency {

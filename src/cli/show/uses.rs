@@ -9,6 +9,7 @@ use ecsir::engine::{FuncId, GlobalFinder, GlobalId, InstId, TypeId, Value, View}
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::labels::quote;
 use super::query::{Extent, Query, Report, Symbol};
 use crate::cli::Outcome;
 
@@ -63,9 +64,6 @@ struct Use {
     operand: usize,
     instruction: String,
 }
-
-/// How much of a user is quoted. A phi or switch is quoted for each of its uses, so its whole text would be quadratic.
-const QUOTED_BYTES: usize = 400;
 
 pub fn run(Args { query, value }: Args) -> Outcome {
     query.answer(Extent::Stage, |subject| {
@@ -137,15 +135,6 @@ fn uses_in<'a>(
         let (block, instruction) = texts.get_or_insert_with(describe).clone();
         (value, Use { block, origin: view.origin(inst).index(), operand, instruction })
     })
-}
-
-/// An instruction on one line.
-pub(super) fn quote<'a>(printer: &mut Printer<'a>, view: View<'a>, inst: InstId) -> String {
-    let mut text = printer.inst(view, inst).take_text().lines().map(str::trim_start).collect::<Vec<_>>().join(" ");
-    if text.len() > QUOTED_BYTES {
-        text.replace_range(QUOTED_BYTES.., "...");
-    }
-    text
 }
 
 impl Report for Uses {

@@ -3,62 +3,34 @@
 use ecsir_engine::store::{Tag, Word};
 use ecsir_engine::*;
 
-macro_rules! reasons {
-    ($($variant:ident = $code:literal $text:literal,)*) => {
-        /// Why a call stays a call. The numbers are stored, and only ever appended to.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Reason {
-            $(#[doc = $text] $variant = $code,)*
-        }
-
-        impl Reason {
-            pub const fn text(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)*
-                }
-            }
-
-            const fn from_code(code: u32) -> Option<Self> {
-                match code {
-                    $($code => Some(Self::$variant),)*
-                    _ => None,
-                }
-            }
-        }
-    };
-}
-
-reasons! {
-    TooCostly = 1 "it costs too much",
-    NoInline = 2 "the call or the callee is noinline",
-    OptNone = 3 "the caller is optnone",
-    Interposable = 4 "the linker may replace the callee's body",
-    Recursive = 5 "the callee is recursive",
-    Signature = 6 "the call's type or calling convention is not the callee's",
-    Attributes = 7 "caller and callee have attributes that do not go together",
-    Target = 8 "the callee is compiled for a processor or features that the caller lacks",
-    Collector = 9 "caller and callee use different garbage collectors",
-    Personality = 10 "caller and callee have different personalities",
-    Funclets = 11 "the callee's exception pads would have to nest in the caller's",
-    Bundle = 12 "the call has an operand bundle whose meaning would be lost",
-    BlockAddress = 13 "the callee takes the address of a block, or jumps to one",
-    ReturnsTwice = 14 "the callee calls a function that returns twice",
-    Variadic = 15 "the callee reads or forwards its variadic arguments",
-    OwnFrame = 16 "the callee calls an intrinsic that needs a frame of its own",
-    Coroutine = 17 "the callee is a coroutine that is not yet split",
-    NoDuplicate = 18 "the callee makes a call that must not be copied",
-    DynamicAlloca = 19 "the callee allocates stack space of unknown size",
-    StackSize = 20 "the caller is recursive, and the callee's frame is large",
-    ByValSpace = 21 "a byval argument lies outside the stack's address space",
-    Convergence = 22 "the callee or the call uses convergence tokens",
-    StrictFp = 23 "only one of caller and callee is strictfp",
-    CallerTooLarge = 24 "the caller has grown as far as it may",
-    Naked = 25 "the callee is naked",
-}
-
-impl std::fmt::Display for Reason {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(self.text())
+keywords! {
+    /// Why a call stays a call.
+    pub enum Reason {
+        TooCostly = 1 "it costs too much",
+        NoInline = 2 "the call or the callee is noinline",
+        OptNone = 3 "the caller is optnone",
+        Interposable = 4 "the linker may replace the callee's body",
+        Recursive = 5 "the callee is recursive",
+        Signature = 6 "the call's type or calling convention is not the callee's",
+        Attributes = 7 "caller and callee have attributes that do not go together",
+        Target = 8 "the callee is compiled for a processor or features that the caller lacks",
+        Collector = 9 "caller and callee use different garbage collectors",
+        Personality = 10 "caller and callee have different personalities",
+        Funclets = 11 "the callee's exception pads would have to nest in the caller's",
+        Bundle = 12 "the call has an operand bundle whose meaning would be lost",
+        BlockAddress = 13 "the callee takes the address of a block, or jumps to one",
+        ReturnsTwice = 14 "the callee calls a function that returns twice",
+        Variadic = 15 "the callee reads or forwards its variadic arguments",
+        OwnFrame = 16 "the callee calls an intrinsic that needs a frame of its own",
+        Coroutine = 17 "the callee is a coroutine that is not yet split",
+        NoDuplicate = 18 "the callee makes a call that must not be copied",
+        DynamicAlloca = 19 "the callee allocates stack space of unknown size",
+        StackSize = 20 "the caller is recursive, and the callee's frame is large",
+        ByValSpace = 21 "a byval argument lies outside the stack's address space",
+        Convergence = 22 "the callee or the call uses convergence tokens",
+        StrictFp = 23 "only one of caller and callee is strictfp",
+        CallerTooLarge = 24 "the caller has grown as far as it may",
+        Naked = 25 "the callee is naked",
     }
 }
 

@@ -26,7 +26,7 @@ fn mappings<'a>(sight: &Sight<'a>, global: GlobalId) -> impl Iterator<Item = (us
 /// Lower origins were in `global` before this stage. An inlined argument maps to such a one, which is no copy.
 fn first_new_origin(sight: &Sight<'_>, stage: usize, global: GlobalId) -> Origin {
     let before = stage.checked_sub(1).map(|before| &sight.timeline.stages[before].module);
-    let body = before.filter(|module| diff::symbol(module, global).is_some()).and_then(|module| module.body(global));
+    let body = before.and_then(|module| module.find_body(global));
     body.map_or(Origin::new(0), |(view, func)| view.func(func).next_origin)
 }
 

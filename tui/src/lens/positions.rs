@@ -115,7 +115,7 @@ fn facts(sight: &Sight<'_>, page: &Rc<Page>, explanation: &Explanation, sheet: &
     let listed = keywords.fold(Text::default(), |text, declared| text.and(' ').join(&attr(declared)));
     sheet.line(if listed.string.is_empty() { title } else { title.aside("  declared").join(&listed) });
     if let Some(reason) = opaque.filter(|_| position.is_function_scope()) {
-        sheet.note(format_args!("  nothing is deduced: {}", reason.text()));
+        sheet.note(format_args!("  nothing is deduced: {}", reason.name()));
     }
     for deduction in deduced {
         chain(
@@ -162,8 +162,8 @@ fn chain(sight: &Sight<'_>, page: &Rc<Page>, fact: Text, links: &[Link], sheet: 
             let is_obvious = step.reason == Reason::Calls && site.is_some();
             let text = match site.map(|(value, holder)| lead.clone().and(' ').join(&brief(&holder, value))) {
                 Some(text) if is_obvious => text,
-                Some(text) => text.aside(", which ").and(step.reason.text()),
-                None => lead.and(' ').and(step.reason.text()),
+                Some(text) => text.aside(", which ").and(step.reason.name()),
+                None => lead.and(' ').and(step.reason.name()),
             };
             match step.on.filter(|(on, _)| !(is_obvious && on.is_function_scope())) {
                 Some((on, _)) if called.is_some() && on.anchor_scope() == called => match on.attr_index() {

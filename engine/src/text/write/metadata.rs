@@ -6,7 +6,7 @@ use super::printer::Printer;
 use crate::ir::*;
 use crate::tables::Node;
 use crate::vocab::dwarf::{self, Family};
-use crate::vocab::{Field, FieldType, NodeKind};
+use crate::vocab::{Field, FieldType, NodeKind, expression};
 
 /// `label: ` for each field.
 static LABELS: [Padded<32>; Field::ALL.len()] = {
@@ -176,13 +176,13 @@ impl<M: Marks> Printer<'_, M> {
     }
 
     fn expression(&mut self, id: ExprId) {
-        const CONVERT: u64 = dwarf::OPERATIONS.get("LLVM_convert") as u64;
+        const CONVERT: u64 = expression::operation("LLVM_convert");
         self.token(Class::Metadata, id.into(), |this| this.out.str("!DIExpression"));
         self.out.byte(b'(');
         let (mut operation, mut operands_left) = (0, 0);
         self.list(self.tables.expr(id), |this, element| {
             if operands_left == 0 {
-                (operation, operands_left) = (element, dwarf::operand_count(element));
+                (operation, operands_left) = (element, expression::operand_count(element));
                 return this.member(&dwarf::OPERATIONS, element);
             }
             operands_left -= 1;

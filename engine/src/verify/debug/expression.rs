@@ -1,11 +1,21 @@
 //! `DIExpression`s.
 
+use smallvec::SmallVec;
+
 use crate::ir::{ExprId, Value};
 use crate::tables::{Node, Tables};
 use crate::verify::context::Context;
 use crate::verify::fault::Check;
 use crate::vocab::dwarf::OPERATIONS;
-use crate::vocab::{Field, NodeKind};
+use crate::vocab::expression::operations;
+
+/// The operations without operands that may stand anywhere.
+#[rustfmt::skip]
+const PLAIN: [&str; 28] = [
+    "plus", "minus", "mul", "div", "mod", "or", "and", "xor", "shl", "shr", "shra", "not", "neg", "abs", "eq", "ne",
+    "gt", "ge", "lt", "le", "deref", "xderef", "lit0", "dup", "over", "rot", "push_object_address",
+    "LLVM_implicit_pointer",
+];
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct ExprInfo {
@@ -17,63 +27,31 @@ pub(super) struct ExprInfo {
 
 impl ExprInfo {
     pub fn new(tables: &Tables, id: ExprId) -> Self {
-        Self::read(tables.expr(id)).unwrap_or_default()
+        Self::read(&tables.expr(id).collect::<SmallVec<[u64; 16]>>()).unwrap_or_default()
     }
 
-    fn read(mut elements: impl ExactSizeIterator<Item = u64>) -> Option<Self> {
+    fn read(elements: &[u64]) -> Option<Self> {
         let mut info = Self { is_valid: true, ..Self::default() };
-        let (is_alone, mut is_first, mut is_finished) = (elements.len() == 1, true, false);
-        while let Some(code) = elements.next() {
-            let name = OPERATIONS.name(code)?;
+        let (mut unread, mut is_first, mut is_finished) = (elements.len(), true, false);
+        for operation in operations(elements) {
             let was_first = std::mem::take(&mut is_first);
-            match name {
+            unread -= operation.len();
+            match (OPERATIONS.name(operation[0])?, &operation[1..]) {
                 _ if info.fragment.is_some() => return None,
-                "LLVM_fragment" => info.fragment = Some([elements.next()?, elements.next()?]),
+                ("LLVM_fragment", &[offset, size]) => info.fragment = Some([offset, size]),
                 _ if is_finished => return None,
-                "stack_value" => is_finished = true,
-                "swap" if !is_alone => {}
-                "LLVM_entry_value" if was_first && elements.next()? == 1 => info.is_entry_value = true,
-                "LLVM_arg" => is_first = elements.next()? == 0 && was_first,
-                "LLVM_convert" | "LLVM_extract_bits_sext" | "LLVM_extract_bits_zext" | "bregx" => {
-                    elements.nth(1).map(drop)?
-                }
-                "constu" | "consts" | "plus_uconst" | "deref_size" | "LLVM_tag_offset" | "regx" => {
-                    elements.next().map(drop)?
-                }
-                "plus"
-                | "minus"
-                | "mul"
-                | "div"
-                | "mod"
-                | "or"
-                | "and"
-                | "xor"
-                | "shl"
-                | "shr"
-                | "shra"
-                | "not"
-                | "neg"
-                | "abs"
-                | "eq"
-                | "ne"
-                | "gt"
-                | "ge"
-                | "lt"
-                | "le"
-                | "deref"
-                | "xderef"
-                | "lit0"
-                | "dup"
-                | "over"
-                | "rot"
-                | "push_object_address"
-                | "LLVM_implicit_pointer" => {}
-                _ if name.starts_with("breg") => elements.next().map(drop)?,
-                _ if name.starts_with("reg") && name != "regval_type" => {}
+                ("stack_value", _) => is_finished = true,
+                ("swap", _) if elements.len() > 1 => {}
+                ("LLVM_entry_value", [1]) if was_first => info.is_entry_value = true,
+                ("LLVM_entry_value", _) => return None,
+                ("LLVM_arg", &[number]) => is_first = number == 0 && was_first,
+                // LLVM takes every operation whose operands it can count.
+                (_, [_, ..]) => {}
+                (name, []) if PLAIN.contains(&name) || (name.starts_with("reg") && name != "regval_type") => {}
                 _ => return None,
             }
         }
-        Some(info)
+        (unread == 0).then_some(info)
     }
 }
 
@@ -100,21 +78,11 @@ impl Context<'_> {
     #[inline]
     pub(super) fn check_fragment(&self, expression: ExprInfo, variable: Node<'_>) -> Check {
         if let Some([offset, size]) = expression.fragment
-            && let Some(whole) = self.size_of(variable.get(Field::Type))
+            && let Some(whole) = self.tables.variable_bits(variable)
         {
             ensure!(offset.saturating_add(size) <= whole, "a fragment reaches past the {whole} bits of its variable");
             ensure!(size != whole, "a fragment covers the whole of its variable");
         }
         Ok(())
-    }
-
-    /// The size of a type in bits, through a reasonable number of typedefs and qualifiers.
-    fn size_of(&self, ty: Value) -> Option<u64> {
-        let node = |value: Value| self.kind_of(value).and(value.as_node()).map(|id| self.tables.node(id));
-        let base = |ty: &Node<'_>| node(ty.get(Field::BaseType)).filter(|_| ty.kind() == NodeKind::DerivedType);
-        std::iter::successors(node(ty), base)
-            .take(64)
-            .map(|ty| ty.number(self.tables, Field::Size))
-            .find(|&size| size != 0)
     }
 }

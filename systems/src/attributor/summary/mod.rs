@@ -2,6 +2,7 @@
 
 mod address;
 mod calls;
+mod demand;
 mod evidence;
 mod flows;
 mod liveness;
@@ -13,7 +14,8 @@ use ecsir_engine::*;
 
 pub use self::address::{Address, Places, Sizes};
 pub use self::calls::{CallGraph, LiveCall, link_calls};
-pub use self::evidence::{Demand, Evidence, gather_evidence, nonnull_edge};
+pub use self::demand::{Demand, nonnull_edge};
+pub use self::evidence::{Evidence, gather_evidence};
 pub use self::flows::{Flow, Role};
 pub use self::liveness::{leaves_function, unwinds_past};
 pub use self::loops::bounding_exit;
