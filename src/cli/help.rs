@@ -59,6 +59,10 @@ const EXAMPLES: &[Examples] = &[
     ("ecsir show stats", &[
         ("What makes a module large", "ecsir show stats in.ll --top 5"),
         ("What inlining adds to it", "ecsir show stats in.ll -passes=inline"),
+        ("The code that one row counts", "ecsir show stats in.ll --by opcode --row load"),
+    ]),
+    ("ecsir show history", &[
+        ("Which passes changed a value", "ecsir show history in.ll -passes=mem2reg,inline --func main --value %seen"),
     ]),
     ("ecsir link", &[
         ("Link two modules", "ecsir link in.ll lib.ll -o all.ll"),
