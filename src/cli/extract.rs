@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use super::job::find_stage;
+use super::passes::Plan;
 use super::sink::{Format, Sink};
 use super::{Outcome, abandon, link, symbols};
 
@@ -35,6 +36,9 @@ pub struct Args {
     /// Keep the initializers of constants
     #[arg(long)]
     keep_const_init: bool,
+    /// Discard debug info first, even if it is invalid
+    #[arg(long)]
+    strip_debug: bool,
     /// Do not verify the result
     #[arg(long)]
     disable_verify: bool,
@@ -66,7 +70,14 @@ struct Choice {
 pub fn run(args: Args) -> Outcome {
     let mut journal = Journal::new(args.sink.format()? == Format::Snapshot);
     let input = Input::open(&args.file)?;
-    let source = input.lazy_stage(find_stage(&input.stage_names(), args.stage.as_deref())?)?.module;
+    let stage = find_stage(&input.stage_names(), args.stage.as_deref())?;
+    let source = if args.strip_debug {
+        let mut whole = input.stage(stage)?.module;
+        Plan::without_passes(true, !args.disable_verify).run(&input, &mut whole)?;
+        whole
+    } else {
+        input.lazy_stage(stage)?.module
+    };
     let options = Options { recursive: args.recursive, delete: args.delete, keep_const_init: args.keep_const_init };
     let module = input.guard(|| {
         let chosen = args.choice.globals(&source).map_err(|unknown| unknown.in_file(input.name()))?;

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use ecsir::engine::world::Journal;
 use ecsir::engine::{Module, Stage, verify};
 use ecsir::systems::link::{Linker, Options};
-use ecsir::{Diagnostic, Error, Input};
+use ecsir::{Diagnostic, Input};
 use rayon::prelude::*;
 
 use super::failure::tell;
+use super::passes::Plan;
 use super::sink::{Format, Sink};
 use super::{Outcome, abandon};
 
@@ -32,6 +33,9 @@ pub struct Args {
     /// Print no warnings
     #[arg(long)]
     suppress_warnings: bool,
+    /// Discard debug info first, even if it is invalid
+    #[arg(long)]
+    strip_debug: bool,
     /// Verify neither the inputs nor the result
     #[arg(long)]
     disable_verify: bool,
@@ -49,13 +53,13 @@ pub fn run(args: Args) -> Outcome {
     let files: Vec<(&PathBuf, Options)> =
         files.chain(args.overriding.iter().enumerate().map(with_options(true))).collect();
 
+    let plan = Plan::without_passes(args.strip_debug, !args.disable_verify);
     // Each batch is linked while the next is read, and only those two are in memory.
     let (mut linker, mut ready) = (Linker::default(), Vec::new());
     for batch in files.chunks(rayon::current_num_threads()).chain([&[][..]]) {
-        let read_batch =
-            || batch.par_iter().map(|&(path, options)| (read(path, !args.disable_verify), options)).collect();
+        let read_batch = || batch.par_iter().map(|&(path, options)| (read(path, &plan), options)).collect();
         let link_ready = || {
-            ready.into_iter().try_for_each(|(input, options): (Result<(String, Module), Error>, Options)| {
+            ready.into_iter().try_for_each(|(input, options): (Outcome<(String, Module)>, Options)| {
                 let (name, module) = input?;
                 linker.add(&name, &module, options, &mut journal).map_err(Diagnostic::new)?;
                 for warning in linker.take_warnings().iter().filter(|_| !args.suppress_warnings) {
@@ -79,12 +83,10 @@ pub fn run(args: Args) -> Outcome {
     Ok(())
 }
 
-fn read(path: &Path, verifies: bool) -> Result<(String, Module), Error> {
+fn read(path: &Path, plan: &Plan) -> Outcome<(String, Module)> {
     let input = Input::open(path)?;
-    let module = input.stage(input.stage_names().len() - 1)?.module;
-    if verifies {
-        input.verify(&module)?;
-    }
+    let mut module = input.stage(input.stage_names().len() - 1)?.module;
+    plan.run(&input, &mut module)?;
     Ok((input.name().to_owned(), module))
 }
 

@@ -68,6 +68,12 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// For a command that takes no passes, but `-strip-debug` all the same.
+    pub fn without_passes(strips_debug: bool, verifies: bool) -> Self {
+        let pipeline = Pipeline::parse(if strips_debug { STRIP_DEBUG } else { "" }).expect("a pass of the registry");
+        Self { pipeline, verifies }
+    }
+
     /// Verifies `module`, runs the passes on it in place, and verifies the result.
     pub fn run(&self, input: &Input, module: &mut Module) -> Outcome<Vec<PassReport>> {
         let known = self.check_before_editing(input, module)?;

@@ -2,37 +2,42 @@
 
 use std::path::{Path, PathBuf};
 
-use ecsir::engine::verify;
 use ecsir::{Error, Input};
 
-use super::{Outcome, progress};
+use super::passes::Plan;
+use super::{Failure, Outcome, progress};
 
 /// Checks that each file is valid IR; of a snapshot, every byte and every stage
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    /// Discard debug info first, even if it is invalid
+    #[arg(long)]
+    strip_debug: bool,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let last = args.files.len() - 1;
-    let failures = args.files.iter().enumerate().filter_map(|(number, path)| check(path, number == last).err());
-    let diagnostics: Vec<_> = failures.flat_map(|error| error.0).collect();
+    let (plan, mut diagnostics) = (Plan::without_passes(args.strip_debug, true), Vec::new());
+    for (number, path) in args.files.iter().enumerate() {
+        match check(path, &plan, number + 1 == args.files.len()) {
+            Err(Failure::Input(error)) => diagnostics.extend(error.0),
+            other => other?,
+        }
+    }
     if diagnostics.is_empty() { Ok(()) } else { Err(Error(diagnostics).into()) }
 }
 
-fn check(path: &Path, is_last: bool) -> Result<(), Error> {
+fn check(path: &Path, plan: &Plan, is_last: bool) -> Outcome {
     let input = Input::open(path)?;
-    let stages = progress::reading(&input, || input.stages())?;
-    for (number, stage) in stages.iter().enumerate() {
-        let faults = progress::during(format_args!("verifying {}", input.name()), || verify::module(&stage.module));
-        if !faults.is_empty() {
-            let mut error = input.explain(&stage.module, &faults);
-            if stages.len() > 1 {
-                error.0[0].notes.push(format!("in stage {number}, {}", stage.name));
-            }
-            return Err(error);
+    let mut stages = progress::reading(&input, || input.stages())?;
+    let has_several = stages.len() > 1;
+    for (number, stage) in stages.iter_mut().enumerate() {
+        let mut outcome = plan.run(&input, &mut stage.module);
+        if has_several && let Err(Failure::Input(error)) = &mut outcome {
+            error.0[0].notes.push(format!("in stage {number}, {}", stage.name));
         }
+        outcome?;
     }
     if is_last {
         super::abandon(stages);

@@ -67,3 +67,14 @@ fn a_linked_snapshot_says_where_symbols_types_and_metadata_are_from() {
     }
     assert_has(&sandbox.succeed("show mappings all.ecsir --func start"), "-> %status");
 }
+
+#[test]
+fn every_command_that_suggests_stripping_debug_info_can_do_it() {
+    let sandbox = Sandbox::new();
+    let flags = "!llvm.module.flags = !{!0}\n!0 = !{i32 2, !\"Debug Info Version\", i32 3}";
+    sandbox.write("bad.ll", format!("define void @f() !dbg !1 {{\n ret void\n}}\n{flags}\n!1 = !{{}}"));
+    for command in ["verify bad.ll", "link in.ll bad.ll -S", "extract bad.ll --func f -S"] {
+        assert_has(&sandbox.expect(1, command).1, "-strip-debug");
+        assert!(!sandbox.succeed(&format!("{command} -strip-debug")).contains("!dbg"));
+    }
+}
