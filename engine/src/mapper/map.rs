@@ -1,5 +1,7 @@
 //! What maps to what.
 
+use ahash::AHashMap;
+
 use crate::ir::{GlobalId, Value};
 use crate::store::{Tag, Word};
 
@@ -12,7 +14,7 @@ pub struct ValueMap {
     slots: [Vec<u32>; Tag::ALL.len()],
     keys: Vec<Word>,
     /// Functions whose blocks have their addresses taken in another function.
-    moved_blocks: Vec<(GlobalId, GlobalId)>,
+    moved_blocks: AHashMap<GlobalId, GlobalId>,
 }
 
 impl ValueMap {
@@ -30,7 +32,7 @@ impl ValueMap {
 
     /// Makes each `blockaddress` in `from` name the same block of `to`, whatever `from` itself maps to.
     pub fn move_blocks(&mut self, from: GlobalId, to: GlobalId) {
-        self.moved_blocks.push((from, to));
+        self.moved_blocks.insert(from, to);
     }
 
     /// Every mapping of every kind, in the order made.
@@ -50,7 +52,7 @@ impl ValueMap {
     }
 
     pub(super) fn block_owner(&self, function: GlobalId) -> Option<GlobalId> {
-        self.moved_blocks.iter().find(|&&(from, _)| from == function).map(|&(_, to)| to)
+        self.moved_blocks.get(&function).copied()
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use ahash::AHashMap;
 use ecsir_engine::mapper::{ContextId, Demand, Materializer, ValueMap, Work};
 use ecsir_engine::store::Tag;
 use ecsir_engine::*;
@@ -9,7 +10,7 @@ use ecsir_engine::*;
 use super::appending::{self, Extended};
 use super::resolve::{Entry, Plan};
 use super::types::DebugTypes;
-use super::{LinkError, Options, Symbols, address_as, comdats, with_suffix};
+use super::{LinkError, Options, Symbols, address_as, comdats, intrinsics, with_suffix};
 
 /// The context of the targets of aliases and ifuncs. These must be the input's own definitions, so one that lost to an
 /// earlier input maps to an internal copy here, and to the winner everywhere else.
@@ -23,6 +24,10 @@ pub(super) struct Import<'a> {
     options: Options,
     /// By the input's ids: what each definition that was taken became.
     taken: Vec<GlobalId>,
+    /// The internal copies of definitions that lost, but that an alias or ifunc stands for.
+    own_copies: AHashMap<GlobalId, GlobalId>,
+    /// The functions that were taken and whose blocks have their addresses taken, by the input's ids.
+    labelled: Vec<GlobalId>,
     roots_done: usize,
     is_closed: bool,
     outcome: Outcome,
@@ -62,9 +67,10 @@ impl Materializer for AliasTargets<'_, '_> {
 
 impl<'a> Import<'a> {
     pub fn new(source: &'a Module, plan: Plan, symbols: &'a mut Symbols, options: Options) -> Self {
-        let (taken, outcome) = (vec![GlobalId::NONE; plan.entries.len()], Outcome::default());
+        let taken = vec![GlobalId::NONE; plan.entries.len()];
+        let (own_copies, labelled, roots_done, is_closed, outcome, error) = Default::default();
         let mut import =
-            Self { source, plan, symbols, options, taken, roots_done: 0, is_closed: false, outcome, error: None };
+            Self { source, plan, symbols, options, taken, own_copies, labelled, roots_done, is_closed, outcome, error };
         for index in 0..import.plan.roots.len() {
             import.take_companions(import.plan.roots[index]);
         }
@@ -100,6 +106,7 @@ impl<'a> Import<'a> {
                 self.symbols.move_to_end(variable);
             }
         }
+        self.symbols.labelled.extend(self.labelled.iter().filter_map(|id| self.taken[id.index()].some()));
         self.error.map_or(Ok(self.outcome), Err)
     }
 
@@ -133,6 +140,10 @@ impl<'a> Import<'a> {
             return Some(copy.into());
         }
         let (takes, Entry { global, existing, .. }) = (self.takes(id), self.plan.entries[id.index()]);
+        let is_declared_function = global.kind == GlobalKind::Function && global.is_declaration();
+        if is_declared_function && self.source.tables.str(global.name).starts_with(Intrinsic::PREFIX) {
+            return self.intrinsic(id, demand).map(Value::from);
+        }
         let appends = |global: &Global| global.linkage == Linkage::Appending;
         if !self.is_closed
             && takes
@@ -148,15 +159,15 @@ impl<'a> Import<'a> {
         if self.is_closed {
             return None;
         }
-        let prototype = self.prototype(id, demand);
         let copy = if takes {
+            let prototype = self.prototype(id, demand);
             self.taken[id.index()] = self.define(id, prototype, existing, demand);
             self.outcome.defined.push(self.taken[id.index()]);
             self.taken[id.index()]
         } else if needs_own_copy {
-            self.define(id, prototype.localized(Linkage::Internal), None, demand)
+            self.own_copy(id, demand)
         } else {
-            let declaration = prototype.declaration(demand.target());
+            let declaration = self.prototype(id, demand).declaration(demand.target());
             let copy = self.declare(declaration, None, demand.target());
             if global.is_declaration() {
                 demand.schedule_contents(id, copy, ContextId::MAIN);
@@ -166,11 +177,43 @@ impl<'a> Import<'a> {
         Some(copy.into())
     }
 
-    /// The blocks of a body that lost are not in the result.
+    /// An intrinsic is called directly, so two declarations are one only if they have the same type too.
+    fn intrinsic(&mut self, id: GlobalId, demand: &mut Demand<'_, '_>) -> Option<GlobalId> {
+        let (declared, prototype) = (self.plan.entries[id.index()].global, self.prototype(id, demand));
+        let tables = demand.target();
+        let name = intrinsics::respelled_name(&self.source.tables, &declared, tables, prototype.value_ty);
+        let existing = tables.find_global(&name).filter(|&held| tables.global(held).value_ty == prototype.value_ty);
+        if existing.is_some() || self.is_closed {
+            return existing;
+        }
+        let copy = self.declare(Global { name: tables.intern_str(&name), ..prototype }, None, tables);
+        demand.schedule_contents(id, copy, ContextId::MAIN);
+        Some(copy)
+    }
+
+    fn own_copy(&mut self, id: GlobalId, demand: &mut Demand<'_, '_>) -> GlobalId {
+        if let Some(&copy) = self.own_copies.get(&id) {
+            return copy;
+        }
+        let prototype = self.prototype(id, demand).localized(Linkage::Internal);
+        let copy = self.define(id, prototype, None, demand);
+        self.own_copies.insert(id, copy);
+        copy
+    }
+
+    /// The blocks of a body that lost are not in the result, unless an alias keeps a copy of it.
     fn block_address(&mut self, id: ConstId, demand: &mut Demand<'_, '_>) -> Option<Value> {
         let Const::BlockAddress { function, .. } = self.source.tables.constant(id) else { return None };
-        let ty = demand.map_type(self.source.tables.const_type(id));
-        (!self.takes(function)).then(|| demand.target().lost_block_address(ty))
+        if self.takes(function) {
+            self.labelled.push(function);
+        } else if self.plan.entries[function.index()].is_target && !self.is_closed {
+            let copy = self.own_copy(function, demand);
+            demand.map().move_blocks(function, copy);
+        } else {
+            let ty = demand.map_type(self.source.tables.const_type(id));
+            return Some(demand.target().lost_block_address(ty));
+        }
+        None
     }
 
     fn prototype(&self, id: GlobalId, demand: &mut Demand<'_, '_>) -> Global {
@@ -210,7 +253,9 @@ impl<'a> Import<'a> {
     /// Puts `prototype` in the result, under the id of the symbol that it replaces if it can.
     fn declare(&mut self, mut prototype: Global, replaces: Option<GlobalId>, tables: &mut Tables) -> GlobalId {
         let copy = match replaces {
-            Some(earlier) if tables.global(earlier).ptr_ty == prototype.ptr_ty => {
+            Some(earlier)
+                if tables.global(earlier).ptr_ty == prototype.ptr_ty && !self.symbols.labelled.contains(&earlier) =>
+            {
                 tables.update_global(earlier, |global| *global = prototype);
                 earlier
             }

@@ -10,6 +10,7 @@ mod flags;
 mod header;
 mod import;
 mod internalize;
+mod intrinsics;
 mod resolve;
 mod types;
 
@@ -68,8 +69,10 @@ struct Symbols {
     last_rank: u64,
     /// Every global that ever named each comdat, and the input that the comdat is from.
     comdats: AHashMap<ComdatId, (u32, Vec<GlobalId>)>,
-    /// Globals whose successor lies in another address space.
+    /// Globals whose successor cannot have their id: it lies in another address space, or they are `labelled`.
     superseded: AHashMap<GlobalId, GlobalId>,
+    /// Functions whose blocks have their addresses taken. Such an address must not pass to another body.
+    labelled: AHashSet<GlobalId>,
     /// Members of comdats that lost, which stay only while something uses them.
     displaced: AHashSet<GlobalId>,
     last_suffix: u32,
@@ -181,7 +184,9 @@ impl Linker {
         module.set_order(order);
         module.split_chunks();
 
-        if structs.has_completions() || debug_types.has_completions() || !symbols.superseded.is_empty() {
+        let has_lost_blocks = symbols.labelled.iter().any(|&function| module.tables.global(function).body.is_none());
+        let has_completions = structs.has_completions() || debug_types.has_completions();
+        if has_completions || has_lost_blocks || !symbols.superseded.is_empty() {
             let (mut map, mut late) = (ValueMap::default(), Late { symbols: &symbols, debug_types: &debug_types });
             let mut completed = structs.completions();
             let mut mapper = Mapper::within(&mut module.tables, Context::with_materializer(&mut map, &mut late))
@@ -207,6 +212,10 @@ impl Materializer for Late<'_> {
     fn materialize(&mut self, value: Value, demand: &mut Demand<'_, '_>) -> Option<Value> {
         if let Some(node) = value.as_node() {
             return self.debug_types.completion(node).map(Value::from);
+        }
+        if let Some(Const::BlockAddress { function, .. }) = demand.source().as_const(value) {
+            let (is_lost, ty) = (demand.source().global(function).body.is_none(), demand.source().type_of(value));
+            return is_lost.then(|| demand.target().lost_block_address(ty));
         }
         let first = value.as_global()?;
         let last = std::iter::successors(Some(first), |id| self.symbols.superseded.get(id).copied()).last()?;

@@ -18,6 +18,8 @@ pub(super) struct Entry {
     pub is_settled: bool,
     /// Its definition goes into the result.
     pub is_taken: bool,
+    /// An alias or ifunc of the input stands for it.
+    pub is_target: bool,
 }
 
 pub(super) struct Plan {
@@ -40,20 +42,21 @@ pub(super) fn resolve(
     let entries = vec![Entry::default(); source.tables[Tag::Global].len()];
     let mut plan = Plan { entries, roots: Vec::new(), companions: AHashMap::new(), kept_losers: Vec::new() };
     let winners = comdats::choose(result, symbols, source)?;
-    let aliased: ahash::AHashSet<GlobalId> = (source.globals())
-        .filter(|(_, global)| global.kind == GlobalKind::Alias)
+    let targets: ahash::AHashSet<GlobalId> = (source.globals())
+        .filter(|(_, global)| matches!(global.kind, GlobalKind::Alias | GlobalKind::IFunc))
         .filter_map(|(id, _)| source.tables.base_object(id))
         .collect();
 
     for (id, mut global) in source.globals() {
         let comdat = source.tables.comdat_of(id);
         let winner = comdat.map(|comdat| winners[&comdat]);
-        if winner == Some(Winner::Earlier) && global.linkage == Linkage::Private && !aliased.contains(&id) {
+        let is_target = targets.contains(&id);
+        if winner == Some(Winner::Earlier) && global.linkage == Linkage::Private && !is_target {
             // Its group is discarded, so its contents may be looked at but not emitted.
             (global.linkage, global.comdat) = (Linkage::AvailableExternally, ComdatId::NONE);
         }
         let existing = counterpart(result, source, &global);
-        let mut entry = Entry { global, existing, ..Entry::default() };
+        let mut entry = Entry { global, existing, is_target, ..Entry::default() };
         let earlier = existing.map(|existing| result.tables.global(existing));
         entry.is_settled = earlier.is_some_and(|earlier| !is_open(&earlier));
 

@@ -13,7 +13,7 @@ fn link(inputs: &[&str], last: Options) -> Result<String, LinkError> {
     Ok(printed(&linker.finish()?))
 }
 
-fn linked(inputs: &[&str]) -> String {
+pub fn linked(inputs: &[&str]) -> String {
     link(inputs, Options::default()).unwrap()
 }
 
@@ -168,4 +168,56 @@ fn options_narrow_hide_or_override() {
     check(&text, &["@wanted = internal global", "@helper = internal global", "@held = global i8 1"], &["@extra"]);
     let text = link(&[program, library], Options { overrides: true, ..Options::default() }).unwrap();
     check(&text, &["@extra", "@held = global i8 2"], &[]);
+}
+
+#[test]
+fn an_intrinsic_follows_the_struct_type_that_its_name_spells() {
+    let input = |function: &str, field: &str| {
+        format!(
+            "%S = type {{ {field} }}
+             declare %S @llvm.ssa.copy.s_Ss(%S)
+             declare {{ i1, [2 x %S] }} @llvm.target.op.a2s_Ss.i8(i8)
+             define %S @{function}(%S %x) {{
+               call {{ i1, [2 x %S] }} @llvm.target.op.a2s_Ss.i8(i8 0)
+               %y = call %S @llvm.ssa.copy.s_Ss(%S %x)
+               ret %S %y
+             }}"
+        )
+    };
+    let text = linked(&[&input("a", "i8"), &input("b", "i16"), &input("c", "i16")]);
+    let renamed = ["@llvm.target.op.a2s_S.1s.i8(i8 0)", "call %S.1 @llvm.ssa.copy.s_S.1s(%S.1 %x)"];
+    check(&text, &[&["call %S @llvm.ssa.copy.s_Ss(", "@b"][..], &renamed, &["@c"], &renamed].concat(), &[]);
+    assert_eq!(text.matches("declare").count(), 4);
+}
+
+/// `@f`, which jumps through `@table`.
+fn with_labels(table: &str, properties: &str, comdat: &str) -> String {
+    format!(
+        "@{table} = global ptr blockaddress(@f, %{table})
+         define {properties} void @f() {comdat} {{
+           %to = load ptr, ptr @{table}
+           indirectbr ptr %to, [label %{table}]
+         {table}:
+           ret void
+         }}\n"
+    )
+}
+
+#[test]
+fn a_block_address_never_passes_to_another_body() {
+    let (lost, kept) = ("@old = global ptr inttoptr (i32 1 to ptr)", "@new = global ptr blockaddress(@f, %new)");
+    let (weak, strong) = (with_labels("old", "weak", "") + "@user = global ptr @f", with_labels("new", "", ""));
+    check(&linked(&[&weak, &strong]), &[lost, "@user = global ptr @f", kept], &[]);
+    check(&linked(&[&strong, &weak]), &[kept, lost], &[]);
+    check(&linked(&[&weak, "@f = global i8 0"]), &[lost, "@f = global"], &[]);
+
+    let group = |ty: &str| format!("$c = comdat largest\n@c = global {ty} 0, comdat\n");
+    check(&linked(&[&(group("i8") + &with_labels("old", "", "comdat($c)")), &group("i16")]), &[lost], &["define"]);
+}
+
+#[test]
+fn the_copy_that_an_alias_keeps_has_the_block_addresses() {
+    let aliased = with_labels("old", "weak", "") + "@a = alias void (), ptr @f";
+    let text = linked(&[&with_labels("new", "", ""), &aliased]);
+    check(&text, &["blockaddress(@f, %new)", "blockaddress(@f.1, %old)", "alias void (), ptr @f.1"], &["@f.2"]);
 }

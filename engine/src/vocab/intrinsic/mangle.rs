@@ -18,6 +18,15 @@ impl Intrinsic {
     }
 }
 
+impl Tables {
+    /// How `ty` is spelled in the name of an intrinsic that is overloaded on it.
+    pub fn mangled_type(&self, ty: TypeId) -> Vec<u8> {
+        let mut spelling = Vec::new();
+        mangle(self, ty, &mut spelling);
+        spelling
+    }
+}
+
 fn mangle(tables: &Tables, ty: TypeId, name: &mut Vec<u8>) {
     let numbered = |name: &mut Vec<u8>, prefix: &str, number: u64| {
         name.extend(prefix.as_bytes());
