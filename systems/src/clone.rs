@@ -1,5 +1,6 @@
 //! Copying a function within its module, and copying a module into fresh tables.
 
+use ahash::AHashSet;
 use ecsir_engine::mapper::{Context, ContextId, Demand, MapFlags, Mapper, Materializer, Unmapped, ValueMap, Work};
 use ecsir_engine::*;
 
@@ -173,7 +174,7 @@ pub(crate) struct Globals<F> {
 
 impl<F: Fn(GlobalId) -> bool> Globals<F> {
     /// An alias or ifunc can be defined only along with what it stands for.
-    pub fn is_defined(&self, tables: &Tables, id: GlobalId) -> bool {
+    fn is_defined(&self, tables: &Tables, id: GlobalId) -> bool {
         with_targets(tables, id).into_iter().all(&self.defines)
     }
 }
@@ -201,17 +202,24 @@ impl<F: Fn(GlobalId) -> bool> Materializer for Globals<F> {
 }
 
 /// `id` and, if it is an alias or ifunc, every global on the way to what it stands for.
-pub(crate) fn with_targets(tables: &Tables, id: GlobalId) -> Vec<GlobalId> {
-    let (mut globals, mut seen, mut pending) = (Vec::new(), ahash::AHashSet::new(), vec![Value::from(id)]);
+fn with_targets(tables: &Tables, id: GlobalId) -> Vec<GlobalId> {
+    let (mut globals, mut seen, mut done) = (vec![id], AHashSet::new(), 0);
+    while let Some(Global { kind, init, .. }) = globals.get(done).map(|&next| tables.global(next)) {
+        done += 1;
+        if matches!(kind, GlobalKind::Alias | GlobalKind::IFunc) {
+            globals.extend(globals_in(tables, init).into_iter().filter(|&target| seen.insert(target)));
+        }
+    }
+    globals
+}
+
+/// The globals that a constant is made of.
+pub(crate) fn globals_in(tables: &Tables, constant: Value) -> Vec<GlobalId> {
+    let (mut globals, mut seen, mut pending) = (Vec::new(), AHashSet::new(), vec![constant]);
     while let Some(value) = pending.pop() {
         match value.kind() {
-            _ if !seen.insert(value) => {}
-            ValueKind::Global(id) => {
-                let Global { kind, init, .. } = tables.global(id);
-                globals.push(id);
-                pending.extend(matches!(kind, GlobalKind::Alias | GlobalKind::IFunc).then_some(init));
-            }
-            ValueKind::Const(id) => pending.extend(tables.const_operands(id)),
+            ValueKind::Global(id) => globals.push(id),
+            ValueKind::Const(id) if seen.insert(id) => pending.extend(tables.const_operands(id)),
             _ => {}
         }
     }

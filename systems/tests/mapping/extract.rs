@@ -5,9 +5,8 @@ use super::*;
 
 const CALLS: &str = "
 @text = private constant [2 x i8] c\"a\\00\"
-@label = global ptr blockaddress(@leaf, %end)
 @other.name = alias ptr (), ptr @leaf
-define internal ptr @leaf() {\n br label %end\nend:\n ret ptr @text\n}
+define internal ptr @leaf() {\n ret ptr @text\n}
 define linkonce_odr ptr @middle() {\n %r = call ptr @leaf()\n ret ptr %r\n}
 define ptr @top() {\n %r = call ptr @middle()\n ret ptr %r\n}
 ";
@@ -20,7 +19,7 @@ fn extracted(source: &str, name: &str, options: Options) -> String {
 #[test]
 fn what_a_function_uses_is_declared_and_the_rest_is_left_behind() {
     let text = extracted(CALLS, "middle", Options::default());
-    check(&text, &["declare hidden ptr @leaf()", "define weak_odr ptr @middle()"], &["@top", "@text", "@label"]);
+    check(&text, &["declare hidden ptr @leaf()", "define weak_odr ptr @middle()"], &["@top", "@text", "@other.name"]);
 }
 
 #[test]
@@ -46,13 +45,47 @@ fn an_alias_brings_its_target() {
 fn a_chain_of_aliases_is_defined_whole_or_not_at_all() {
     let source = format!("{CALLS}@third.name = alias ptr (), ptr @other.name");
     check(&extracted(&source, "third.name", Options::default()), &["@other.name = alias", "@third.name = alias"], &[]);
-    check(&extracted(&source, "other.name", Options { delete: true, ..Options::default() }), &["@leaf"], &["= alias"]);
+    let rest = extracted(&source, "other.name", Options { delete: true, ..Options::default() });
+    check(&rest, &["declare hidden ptr @leaf()", "@top"], &["= alias"]);
+}
+
+const TIED: &str = "
+$group = comdat any
+@0 = private constant i8 7
+@__unnamed_0 = global ptr @0
+@member = linkonce_odr global ptr @0, comdat($group)
+@labels = internal constant [1 x ptr] [ptr getelementptr (i8, ptr blockaddress(@jumper, %end), i64 0)]
+@inside = alias i8, ptr getelementptr (i8, ptr @member, i64 1)
+@chosen = ifunc void (), ptr @resolver
+define linkonce_odr void @group() comdat {\n call void @chosen()\n ret void\n}
+define internal ptr @resolver() {\n ret ptr @jumper\n}
+define void @jumper() {\n %to = load ptr, ptr @labels\n indirectbr ptr %to, [label %end]\nend:\n ret void\n}
+define ptr @labeller() {\n ret ptr blockaddress(@jumper, %end)\n}
+define void @framed() {\n %slot = alloca i8\n call void (...) @llvm.localescape(ptr %slot)\n ret void\n}
+define ptr @filter(ptr %frame) {\n %p = call ptr @llvm.localrecover(ptr @framed, ptr %frame, i32 0)\n ret ptr %p\n}
+";
+
+#[test]
+fn the_two_halves_link_back_together_whatever_is_chosen() {
+    let module = read(TIED);
+    let definitions = |module: &Module| module.globals().filter(|(_, global)| !global.is_declaration()).count();
+    for (id, _) in module.globals() {
+        let halves = [false, true].map(|delete| {
+            printed(
+                &extract(&module, &[id], Options { delete, ..Options::default() }, &mut ValueMap::default()).unwrap(),
+            )
+        });
+        assert_eq!(halves.iter().map(|half| definitions(&read(half))).sum::<usize>(), definitions(&module));
+        let whole = link::linked(&[&halves[0], &halves[1]]);
+        assert_eq!(definitions(&read(&whole)), definitions(&module), "in\n{whole}");
+        check(&whole, &[], &["inttoptr", "external"]);
+    }
 }
 
 #[test]
-fn deleting_leaves_nothing_that_needs_the_body() {
-    let text = extracted(CALLS, "leaf", Options { delete: true, ..Options::default() });
-    check(&text, &["@label = global ptr inttoptr (i32 1 to ptr)", "declare hidden ptr @leaf()", "@top"], &["= alias"]);
+fn only_what_is_tied_comes_along() {
+    let text = extracted(TIED, "group", Options::default());
+    check(&text, &["@member = weak_odr", "@inside = alias", "declare void @chosen()"], &["@resolver", "@jumper"]);
 }
 
 #[test]

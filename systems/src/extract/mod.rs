@@ -1,14 +1,18 @@
 //! Taking some globals out of a module, or leaving just those out.
 //!
-//! So that the halves can refer to each other, what was local becomes hidden, and what could be discarded becomes weak. Only
-//! what the chosen globals reach is read, so a large snapshot stays mostly untouched.
+//! The two halves link back together: what was local becomes hidden, what could be discarded becomes weak, and what
+//! cannot be parted (`ties`) is chosen as one. Only the bodies and metadata that the chosen globals reach are read, so a
+//! large snapshot stays mostly untouched.
+
+mod ties;
 
 use ahash::{AHashMap, AHashSet};
 use ecsir_engine::mapper::{Context, Demand, MapFlags, Mapper, Materializer, Unmapped, ValueMap};
 use ecsir_engine::store::{Tag, Word};
 use ecsir_engine::*;
 
-use crate::clone::{Globals, complete, with_targets};
+use self::ties::Ties;
+use crate::clone::{Globals, complete};
 
 /// What to do with the chosen globals.
 #[derive(Clone, Copy, Debug, Default)]
@@ -54,23 +58,33 @@ pub fn extract(source: &Module, chosen: &[GlobalId], options: Options, map: &mut
         .with_flags(MapFlags::NULL_MISSING_GLOBALS)
         .map_header(&header);
 
-    for id in (0..copy.tables[Tag::Global].len()).map(GlobalId::new) {
-        copy.tables.update_global(id, |global| *global = global.exported());
-    }
+    export_all(&mut copy.tables, &source.tables, map);
     complete(&mut copy, &source, map);
     Ok(copy)
 }
 
+/// Lets the other half refer to each global that was copied. One without a name gets the same in both halves.
+fn export_all(copy: &mut Tables, source: &Tables, map: &ValueMap) {
+    for (original, id) in map.iter().filter_map(|(from, to)| Value(from).as_global().zip(Value(to).as_global())) {
+        let name = copy.global(id).name.some().unwrap_or_else(|| {
+            let mut name = format!("__unnamed_{}", original.index());
+            while source.find_global(name.as_bytes()).is_some() {
+                name.push('_');
+            }
+            copy.intern_str(name.as_bytes())
+        });
+        copy.update_global(id, |global| *global = Global { name, ..global.exported() });
+    }
+}
+
 /// The chosen globals with those that must, or were asked to, go along.
 fn closure(source: &Module, chosen: &[GlobalId], options: Options) -> AHashSet<GlobalId> {
-    let (mut all, mut pending) = (AHashSet::new(), chosen.to_vec());
+    let (ties, mut all, mut pending) = (Ties::new(source), AHashSet::new(), chosen.to_vec());
     while let Some(id) = pending.pop() {
         if !all.insert(id) {
             continue;
         }
-        if !options.delete {
-            pending.extend(with_targets(&source.tables, id));
-        }
+        pending.extend(ties.of(id));
         if options.recursive
             && let Some((view, func)) = source.body(id)
         {
