@@ -9,7 +9,8 @@ use crate::store::{Lazy, Tag, Word};
 use crate::tables::Body;
 
 impl ChunkBuf {
-    /// Appends a packed body, with its locals renumbered and all else as it is.
+    /// Appends a packed body, with its locals renumbered and all else as it is. Its rows are one run already, so this
+    /// costs only its own size, where a [`Packer`](crate::world::Packer) needs a table for the whole chunk.
     pub fn append_body(&mut self, from: &Columns<'_>, func: FuncId) -> FuncId {
         let (source, copy) = (from.funcs[func.index()], FuncId::new(self.funcs.len()));
         let (blocks, rows) = (source.entry.index()..source.last_block.index() + 1, from.inst_rows(func));
@@ -32,11 +33,14 @@ impl ChunkBuf {
             last: InstId(shift(block.last.0)),
             ..block
         }));
-        for operands in &from.operands[rows.clone()] {
-            let first = self.uses.len();
-            self.uses.extend(from.uses[operands.rows()].iter().map(|value| Value(shift(value.0))));
-            self.operands.push(Operands::new(first..self.uses.len()));
-        }
+        let uses = from.operands[rows.start].rows().start..from.operands[rows.end - 1].rows().end;
+        let moved = |row: usize| row - uses.start + self.uses.len();
+        self.operands.extend(
+            from.operands[rows.clone()]
+                .iter()
+                .map(|&own| Operands { first: UseId::new(moved(own.first.index())), ..own }),
+        );
+        self.uses.extend(from.uses[uses].iter().map(|value| Value(shift(value.0))));
         self.parents.extend(from.parents[rows.clone()].iter().map(|parent| Parent(BlockId(shift(parent.0.0)))));
         self.ops.extend_from_slice(&from.ops[rows.clone()]);
         self.types.extend_from_slice(&from.types[rows.clone()]);
@@ -78,29 +82,38 @@ impl Module {
         self.locate_bodies();
     }
 
+    /// A gathered chunk ends before it would outgrow [`CHUNK_INSTS`]. So a large body lies alone and never moves again,
+    /// and columns are of few sizes, which lets the allocator reuse the old ones.
     fn plan_chunks(&self, mut bodies: &[Body]) -> Vec<Plan> {
-        let (mut plans, mut gathered, mut size) = (Vec::new(), Vec::new(), 0);
         let shared: Vec<Arc<Lazy<Chunk>>> = self.chunks.iter().cloned().map(Arc::new).collect();
-        while let Some(&body) = bodies.first() {
-            let columns = self.view(body.chunk).columns;
-            let count = columns.funcs.len();
-            let in_place = |(row, own): (usize, &Body)| *own == Body { chunk: body.chunk, func: FuncId::new(row) };
-            let fits = match columns.ops.len() {
-                insts if insts < CHUNK_INSTS / 2 => count == bodies.len() && gathered.is_empty(),
-                insts => insts - columns.inst_rows(FuncId::new(count - 1)).len() < 2 * CHUNK_INSTS,
+        let plan = |run: &[Body]| match self.leading_chunk(run) {
+            Some(count) if count == run.len() => Plan::Keep(self.chunks[run[0].chunk.index()].clone()),
+            _ => Plan::Gather(run.iter().map(|body| (Arc::clone(&shared[body.chunk.index()]), body.func)).collect()),
+        };
+        let size_of = |body: &Body| self.view(body.chunk).columns.inst_rows(body.func).len();
+        let good_chunk = |bodies: &[Body]| {
+            let (count, size) = (self.leading_chunk(bodies)?, self.view(bodies[0].chunk).columns.ops.len());
+            (size >= CHUNK_INSTS / 2 && size - size_of(&bodies[count - 1]) < 2 * CHUNK_INSTS).then_some(count)
+        };
+        let mut plans = Vec::new();
+        while let Some(first) = bodies.first() {
+            let mut size = size_of(first);
+            let starts_another = |&next: &usize| {
+                size += size_of(&bodies[next]);
+                size > CHUNK_INSTS || good_chunk(&bodies[next..]).is_some()
             };
-            let keeps = fits && bodies.get(..count).is_some_and(|run| run.iter().enumerate().all(in_place));
-            if !keeps {
-                gathered.push((Arc::clone(&shared[body.chunk.index()]), body.func));
-                size += columns.inst_rows(body.func).len();
-            }
-            bodies = &bodies[if keeps { count } else { 1 }..];
-            if !gathered.is_empty() && (keeps || size >= CHUNK_INSTS || bodies.is_empty()) {
-                plans.push(Plan::Gather(std::mem::take(&mut gathered)));
-                size = 0;
-            }
-            plans.extend(keeps.then(|| Plan::Keep(self.chunks[body.chunk.index()].clone())));
+            let count = good_chunk(bodies).or_else(|| (1..bodies.len()).find(starts_another)).unwrap_or(bodies.len());
+            plans.push(plan(&bodies[..count]));
+            bodies = &bodies[count..];
         }
         plans
+    }
+
+    /// If `bodies` start with all those of one chunk, in its order: how many that is.
+    fn leading_chunk(&self, bodies: &[Body]) -> Option<usize> {
+        let chunk = bodies.first()?.chunk;
+        let count = self.view(chunk).columns.funcs.len();
+        let in_place = |(row, &own): (usize, &Body)| own == Body { chunk, func: FuncId::new(row) };
+        bodies.get(..count)?.iter().enumerate().all(in_place).then_some(count)
     }
 }
