@@ -2,7 +2,7 @@
 
 use super::ids::*;
 use super::view::View;
-use crate::tables::{Bundle, Extra};
+use crate::tables::{Bundle, Extra, Tables};
 use crate::vocab::{CallConv, Opcode};
 
 /// A `call`, `invoke` or `callbr`.
@@ -30,6 +30,11 @@ impl<'a> Call<'a> {
             (inputs, rest) = rest.split_at(bundle.input_count());
             (bundle.tag, inputs)
         })
+    }
+
+    /// The inputs of the first bundle with this tag.
+    pub fn bundle(&self, tables: &Tables, tag: &[u8]) -> Option<&'a [Value]> {
+        self.bundles().find(|&(own, _)| tables.str(own) == tag).map(|(_, inputs)| inputs)
     }
 }
 

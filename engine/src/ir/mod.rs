@@ -6,6 +6,7 @@ mod global_users;
 mod ids;
 mod module;
 mod op;
+mod pads;
 mod rows;
 mod stage;
 mod view;

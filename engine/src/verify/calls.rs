@@ -63,7 +63,7 @@ impl<'a> Body<'a> {
     }
 
     pub(super) fn bundle<'c>(&self, call: &Call<'c>, name: &[u8]) -> Option<&'c [Value]> {
-        call.bundles().find(|&(tag, _)| self.context.tables.str(tag) == name).map(|(_, inputs)| inputs)
+        call.bundle(self.view.tables, name)
     }
 
     pub(super) fn takes_metadata(&self, call: &Call<'_>, position: usize) -> bool {

@@ -8,7 +8,7 @@ use super::operations::Operation;
 use super::types::Class;
 use crate::ir::*;
 use crate::tables::Type;
-use crate::vocab::{AttrKind, Opcode};
+use crate::vocab::Opcode;
 
 /// A pad, or `NONE` for the function's own level and for its caller.
 type Pad = InstId;
@@ -31,7 +31,7 @@ impl Body<'_> {
                     pad.is_exception_pad() && pad != Opcode::CatchPad,
                     "`invoke` must unwind to a `landingpad`, `cleanuppad` or `catchswitch`"
                 ),
-                (Opcode::CleanupRet | Opcode::CatchSwitch, 0) if self.unwind_target(inst).is_some() => ensure!(
+                (Opcode::CleanupRet | Opcode::CatchSwitch, 0) if self.view.unwind_target(inst).is_some() => ensure!(
                     matches!(pad, Opcode::CleanupPad | Opcode::CatchSwitch),
                     "`{opcode}` must unwind to a `cleanuppad` or `catchswitch`"
                 ),
@@ -43,14 +43,6 @@ impl Body<'_> {
             }
         }
         Ok(())
-    }
-
-    fn unwind_target(&self, inst: InstId) -> Option<BlockId> {
-        match self.view.opcode(inst) {
-            Opcode::Invoke => self.view.call(inst)?.targets[1].as_block(),
-            Opcode::CatchSwitch if !self.view.op(inst).is_marked() => None,
-            _ => self.view.operands(inst).get(1)?.as_block(),
-        }
     }
 
     pub(super) fn check_unwinding(&mut self, inst: InstId, operation: &Operation<'_>) -> Check {
@@ -123,35 +115,14 @@ impl Body<'_> {
     }
 
     fn parent_pad(&self, pad: Pad) -> Pad {
-        let operands = self.view.operands(pad);
-        let parent = if self.view.opcode(pad) == Opcode::CatchSwitch { operands.first() } else { operands.last() };
-        parent.and_then(|parent| parent.as_inst()).unwrap_or_default()
-    }
-
-    /// The pad that `inst` unwinds out of and the one that it unwinds to, if it says so.
-    fn unwind_edge(&self, inst: InstId) -> Option<(Pad, Pad)> {
-        let from = match self.view.opcode(inst) {
-            Opcode::Invoke if self.called_intrinsic(inst).is_some_and(|callee| callee.has_attr(AttrKind::NoUnwind)) => {
-                return None;
-            }
-            Opcode::Invoke => {
-                let funclet = self.bundle(&self.view.call(inst)?, b"funclet");
-                funclet.and_then(|inputs| inputs.first()?.as_inst()).unwrap_or_default()
-            }
-            Opcode::CleanupRet => self.view.operand(inst, 0).as_inst()?,
-            // One that unwinds to the caller may stand where nothing unwinds at all.
-            Opcode::CatchSwitch if self.view.op(inst).is_marked() => inst,
-            _ => return None,
-        };
-        let to = self.unwind_target(inst).map_or(Pad::NONE, |target| self.leader(target));
-        (to.is_none() || self.view.opcode(to) != Opcode::LandingPad).then_some((from, to))
+        self.view.parent_pad(pad).unwrap_or_default()
     }
 
     /// Checks that every way out of a funclet leads to one place, one level in at most, and never round in a circle.
     pub(super) fn check_funclets(&self) -> Located {
         let mut exits = AHashMap::<Pad, Pad>::new();
         self.for_each_inst(|body, inst| {
-            body.unwind_edge(inst).map_or(Ok(()), |(from, to)| body.record_exits(from, to, &mut exits))
+            body.view.unwind_edge(inst).map_or(Ok(()), |(from, to)| body.record_exits(from, to, &mut exits))
         })?;
         let sibling = |pad: Pad| {
             exits.get(&pad).copied().filter(|&to| to.is_some() && self.parent_pad(to) == self.parent_pad(pad))
@@ -206,7 +177,7 @@ impl Body<'_> {
             }
             let parent = self.parent_pad(pad);
             if self.view.opcode(pad) == Opcode::CatchPad {
-                let shared = self.unwind_target(parent).map_or(Pad::NONE, |target| self.leader(target));
+                let shared = self.view.unwind_target(parent).map_or(Pad::NONE, |target| self.leader(target));
                 ensure!(shared == to, "a handler must unwind to where its `catchswitch` does");
             }
             pad = parent;

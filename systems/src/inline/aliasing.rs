@@ -7,6 +7,7 @@ use ecsir_engine::*;
 use super::callee::Callee;
 use super::copy::Splice;
 use super::frame::Frame;
+use super::scopes::Claims;
 use super::site::CallSite;
 
 /// Makes a fresh scope for each `noalias` parameter, and declares it where the call is.
@@ -14,9 +15,9 @@ pub(super) fn declare_scopes(
     editor: &mut Editor<'_>,
     site: &CallSite,
     callee: &Callee,
+    parameters: &[usize],
     frame: &mut Frame,
 ) -> Vec<Value> {
-    let parameters = &callee.scopes(editor.tables()).parameters;
     if parameters.is_empty() {
         return Vec::new();
     }
@@ -38,13 +39,20 @@ pub(super) fn declare_scopes(
 }
 
 /// Gives each copied access the `scopes` that it is within or apart from, and what the call itself claimed.
-pub(super) fn annotate(editor: &mut Editor<'_>, site: &CallSite, callee: &Callee, splice: &Splice, scopes: &[Value]) {
+pub(super) fn annotate(
+    editor: &mut Editor<'_>,
+    site: &CallSite,
+    callee: &Callee,
+    splice: &Splice,
+    claims: &[Claims],
+    scopes: &[Value],
+) {
     use FixedKind::{AccessGroup, AliasScope, NoAlias};
     let inherited = [AliasScope, NoAlias, AccessGroup].map(|kind| (kind, members(&editor.view(), site.call, kind)));
     if scopes.is_empty() && inherited.iter().all(|(_, members)| members.is_empty()) {
         return;
     }
-    let (claims, first) = (&callee.scopes(editor.tables()).claims, callee.columns().inst_rows(callee.func).start);
+    let first = callee.columns().inst_rows(callee.func).start;
     for &(source, copy) in &splice.insts {
         use Opcode::*;
         if !matches!(editor.view().opcode(copy), Load | Store | AtomicRmw | CmpXchg | Call | Invoke) {

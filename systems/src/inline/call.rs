@@ -13,7 +13,7 @@ use super::frame::Frame;
 use super::site::CallSite;
 use super::survey::Survey;
 use super::unwind::Pads;
-use super::{Reason, aliasing, attrs, nested};
+use super::{Reason, aliasing, attrs, funclets, nested, promises};
 use crate::mapping::{How, Mapping, changed_words};
 
 /// Inlines calls through one [`Editor`]. It remembers things about that editor's chunk, so make one for each.
@@ -31,6 +31,14 @@ impl Inliner {
     pub fn new(editor: &Editor<'_>) -> Self {
         let (survey, splice, frame, pads, merged_attrs, calls) = Default::default();
         Self { layout: editor.data_layout(), survey, splice, frame, pads, merged_attrs, calls }
+    }
+
+    /// Takes over the memory of an inliner that is done, and nothing that it knew.
+    pub(super) fn with_buffers_of(self, done: Option<Self>) -> Self {
+        match done {
+            Some(Self { survey, splice, .. }) => Self { survey, splice, ..self },
+            None => self,
+        }
     }
 
     /// Replaces `call` by the body of `callee`, whatever that costs, or says why that would be wrong and changes nothing.
@@ -68,7 +76,8 @@ impl Inliner {
         }
         let unwind = site.targets.map(|targets| self.pads.detach(editor, &site, targets));
         self.frame.copy_arguments(editor, &mut site, callee, &self.layout);
-        let scopes = aliasing::declare_scopes(editor, &site, callee, &mut self.frame);
+        let scopes = callee.scopes(editor.tables(), site.attrs);
+        let declared = aliasing::declare_scopes(editor, &site, callee, &scopes.parameters, &mut self.frame);
 
         let splice = &mut self.splice;
         splice.map.clear();
@@ -76,7 +85,11 @@ impl Inliner {
         args.zip(&site.args).for_each(|(arg, &value)| splice.map.insert(arg, value));
         splice.copy_body(editor, &site, callee, &self.survey);
 
-        aliasing::annotate(editor, &site, callee, splice, &scopes);
+        aliasing::annotate(editor, &site, callee, splice, &scopes.claims, &declared);
+        promises::pass_on(editor, &site, callee, splice);
+        if callee.summary.has_funclets {
+            funclets::nest(editor, &site, splice);
+        }
         self.calls.clear();
         self.calls
             .extend(splice.insts.iter().map(|&(_, copy)| copy).filter(|&copy| editor.view().opcode(copy).is_call()));
@@ -94,7 +107,7 @@ impl Inliner {
         }
         join_returns(editor, &site, splice);
         if let Some(unwind) = unwind {
-            self.pads.redirect(editor, &unwind, splice);
+            self.pads.redirect(editor, &unwind, callee, splice);
         }
         &self.calls
     }

@@ -1,5 +1,6 @@
 //! What holds of a callee's body at every call, worked out once.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use ahash::AHashSet;
@@ -7,6 +8,7 @@ use ecsir_engine::store::Tag;
 use ecsir_engine::*;
 
 use super::Reason;
+use super::funclets::LocalExits;
 use super::scopes::Scopes;
 
 /// A function's body as it was when this was made, ready to be inlined any number of times.
@@ -50,8 +52,16 @@ impl Callee {
         View::packed(tables, self.columns())
     }
 
-    pub(super) fn scopes(&self, tables: &Tables) -> &Scopes {
-        self.scopes.get_or_init(|| Scopes::new(&self.view(tables), self.func))
+    /// The alias scopes for a call with these attributes. Most calls add no `noalias`, and share them.
+    pub(super) fn scopes(&self, tables: &Tables, call_attrs: AttrListId) -> Cow<'_, Scopes> {
+        let adds_one = |(number, &set): (usize, &AttrSetId)| {
+            tables.attr_set(set).has(AttrKind::NoAlias)
+                && !tables.attrs_at(self.symbol.attrs, AttrPosition::Param(number as u32)).has(AttrKind::NoAlias)
+        };
+        if tables.attr_list(call_attrs).params().iter().enumerate().any(adds_one) {
+            return Cow::Owned(Scopes::new(&self.view(tables), self.func, call_attrs));
+        }
+        Cow::Borrowed(self.scopes.get_or_init(|| Scopes::new(&self.view(tables), self.func, AttrListId::NONE)))
     }
 }
 
@@ -63,12 +73,17 @@ pub(super) fn with_block_addresses(tables: &Tables) -> AHashSet<GlobalId> {
     (0..tables[Tag::Const].len()).filter_map(owner).collect()
 }
 
+#[derive(Default)]
 pub(super) struct Summary {
     /// Why it can be inlined nowhere.
     pub obstacle: Option<Reason>,
     /// By block, from the entry on: how many edges lead to it.
     pub edges_in: Vec<u32>,
     pub has_funclets: bool,
+    pub has_catch_switch: bool,
+    pub local_exits: LocalExits,
+    /// It is variadic, and hands the arguments beyond its parameters to a `musttail` call.
+    pub forwards_rest: bool,
     /// It has a `landingpad` or a `resume`.
     pub unwinds: bool,
     pub has_noduplicate_call: bool,
@@ -83,16 +98,8 @@ impl Summary {
     pub fn new(view: &View<'_>, func: FuncId) -> Self {
         let (symbol, body) = (view.symbol(func), view.func(func));
         let own = view.tables.attrs_at(symbol.attrs, AttrPosition::Function);
-        let mut summary = Self {
-            obstacle: None,
-            edges_in: vec![0; body.last_block.index() + 1 - body.entry.index()],
-            has_funclets: false,
-            unwinds: false,
-            has_noduplicate_call: false,
-            uses_floats: false,
-            has_attachments: false,
-            marked_slots: AHashSet::new(),
-        };
+        let edges_in = vec![0; body.last_block.index() + 1 - body.entry.index()];
+        let mut summary = Self { edges_in, ..Self::default() };
         for successor in view.blocks(func).flat_map(|block| view.successors(block)) {
             summary.edges_in[successor.index() - body.entry.index()] += 1;
         }
@@ -103,24 +110,28 @@ impl Summary {
                 || (view.opcode(inst) == Opcode::Call && view.operand(inst, 0).as_node().is_some());
             let obstacle = match view.opcode(inst) {
                 Opcode::IndirectBr => Some(Reason::BlockAddress),
-                Opcode::Call if is_variadic && view.op(inst).tail() == TailKind::MustTail => Some(Reason::Variadic),
                 Opcode::Call | Opcode::Invoke | Opcode::CallBr => {
                     summary.uses_floats |= view.operands(inst).iter().any(|&value| is_float(view, value));
                     if view.intrinsic(inst) == Some(Intrinsic::LifetimeStart) {
                         summary.marked_slots.insert(view.operand(inst, 0));
                     }
+                    summary.forwards_rest |= is_variadic && is_musttail(view, inst);
                     summary.has_noduplicate_call |= call_has(view, inst, AttrKind::NoDuplicate);
                     let exposes = call_has(view, inst, AttrKind::ReturnsTwice) && !own.has(AttrKind::ReturnsTwice);
                     exposes.then_some(Reason::ReturnsTwice).or_else(|| obstacle_in_call(view, inst, body.global))
                 }
                 opcode => {
                     summary.has_funclets |= opcode.is_exception_pad() && opcode != Opcode::LandingPad;
+                    summary.has_catch_switch |= opcode == Opcode::CatchSwitch;
                     summary.unwinds |= matches!(opcode, Opcode::LandingPad | Opcode::Resume);
                     summary.uses_floats |= depends_on_float_state(opcode);
                     None
                 }
             };
             summary.obstacle = summary.obstacle.or(obstacle);
+        }
+        if summary.has_funclets {
+            summary.local_exits = LocalExits::new(view, func);
         }
         let barred = [(AttrKind::PresplitCoroutine, Reason::Coroutine), (AttrKind::Naked, Reason::Naked)];
         summary.obstacle = barred.into_iter().find(|&(kind, _)| own.has(kind)).map(|(_, why)| why).or(summary.obstacle);
@@ -157,6 +168,10 @@ pub(super) fn call_has(view: &View<'_>, inst: InstId, kind: AttrKind) -> bool {
     view.call(inst).is_some_and(|call| {
         has(call.attrs) || call.callee.as_global().is_some_and(|callee| has(view.tables.global(callee).attrs))
     })
+}
+
+pub(super) fn is_musttail(view: &View<'_>, inst: InstId) -> bool {
+    view.opcode(inst) == Opcode::Call && view.op(inst).tail() == TailKind::MustTail
 }
 
 /// Whether an `alloca` is part of its function's fixed frame.

@@ -4,7 +4,7 @@ use ecsir_engine::mapper::{Context, Demand, MapFlags, Mapper, Materializer, Valu
 use ecsir_engine::world::{Editor, NewInst, Place};
 use ecsir_engine::*;
 
-use super::callee::{Callee, is_static_alloca};
+use super::callee::{Callee, is_musttail, is_static_alloca};
 use super::site::CallSite;
 use super::survey::Survey;
 use crate::clone::copy_owned_metadata;
@@ -152,9 +152,8 @@ fn returns_to_caller(view: &View<'_>, site: &CallSite, block: BlockId) -> bool {
     let mut backwards = view.insts(block).rev();
     backwards.next().is_some_and(|last| view.opcode(last) == Opcode::Ret)
         && !backwards.find(|&inst| view.opcode(inst) != Opcode::BitCast).is_some_and(|inst| {
-            view.opcode(inst) == Opcode::Call
-                && ((view.op(inst).tail(), site.tail) == (TailKind::MustTail, TailKind::MustTail)
-                    || view.intrinsic(inst) == Some(Intrinsic::Deoptimize))
+            (site.tail == TailKind::MustTail && is_musttail(view, inst))
+                || view.intrinsic(inst) == Some(Intrinsic::Deoptimize)
         })
 }
 

@@ -47,7 +47,8 @@ impl Frame {
             let original = site.args[number];
             let pointer = editor.view().type_of(original);
             let TypeLayout { preferred, .. } = layout.of(editor.tables(), ty);
-            let name = callee.columns().args[callee.columns().funcs[callee.func.index()].arg_rows()][number].name;
+            let parameters = &callee.columns().args[callee.columns().funcs[callee.func.index()].arg_rows()];
+            let name = parameters.get(number).map_or(StrId::NONE, |parameter| parameter.name);
             if !may_write && align.is_none_or(|align| align == Align::ONE) {
                 continue;
             }

@@ -32,10 +32,7 @@ impl Heat {
         for &block in cfg.reverse_postorder().iter().rev() {
             let successors = cfg.successors(block);
             is_doomed[cfg.number(block)] = view.opcode(view.block(block).last) == Opcode::Unreachable
-                || view
-                    .insts(block)
-                    .find(|&inst| view.opcode(inst) != Opcode::Phi)
-                    .is_some_and(|first| view.opcode(first).is_exception_pad())
+                || view.opcode(view.leader(block)).is_exception_pad()
                 || (!successors.is_empty() && successors.iter().all(|&next| is_doomed[cfg.number(next)]));
         }
         for &block in cfg.reverse_postorder() {

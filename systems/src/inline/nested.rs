@@ -3,7 +3,7 @@
 use ecsir_engine::world::{Editor, NewInst};
 use ecsir_engine::*;
 
-use super::callee::call_has;
+use super::callee::{call_has, is_musttail};
 use super::site::CallSite;
 
 /// Fits `inst`, a copy of one of the callee's calls, to its new surroundings.
@@ -17,12 +17,15 @@ pub(super) fn adapt(editor: &mut Editor<'_>, site: &CallSite, inst: InstId) {
         (op.opcode() == Opcode::Call && site.never_unwinds && may_unwind && !deoptimizes).then_some(AttrKind::NoUnwind),
         is_strict.then_some(AttrKind::StrictFp),
     ];
-    let funclet = site.funclet.filter(|_| may_unwind || intrinsic.is_none());
-    if op.opcode() == Opcode::Call && op.tail() != TailKind::NoTail {
-        let allowed = if site.tail == TailKind::NoTail { TailKind::None } else { site.tail };
-        editor.set_op(inst, op.with_tail(op.tail().min(allowed)));
+    // Only an intrinsic that never becomes a call may leave its funclet unsaid.
+    let is_real_call = may_unwind || intrinsic.is_none_or(|intrinsic| intrinsic.name().starts_with("llvm.objc."));
+    let funclet = site.funclet.filter(|_| is_real_call && view.parent_pad(inst).is_none());
+    let forwarded = if is_musttail(&view, inst) { &site.args[site.param_count..] } else { &[] };
+    if op.opcode() == Opcode::Call {
+        editor.set_op(inst, op.with_tail(site.tail_for(op.tail())));
     }
-    if gained == [None, None] && funclet.is_none() && site.deopt_state.is_none() && !deoptimizes {
+    if gained == [None, None] && funclet.is_none() && forwarded.is_empty() && site.deopt_state.is_none() && !deoptimizes
+    {
         return;
     }
 
@@ -34,12 +37,16 @@ pub(super) fn adapt(editor: &mut Editor<'_>, site: &CallSite, inst: InstId) {
         shapes.push(Bundle::new(tag, outer.len() + own.len()));
         inputs.extend([outer, own].concat());
     }
-    let (op, args, targets) = (view.op(inst), call.args.to_vec(), call.targets.to_vec());
+    let (op, args, targets) = (view.op(inst), [call.args, forwarded].concat(), call.targets.to_vec());
     let mut call = Call { args: &args, targets: &targets, bundle_shapes: &[], bundle_inputs: &[], ..call };
     let tables = editor.tables_mut();
     if let Some(pad) = funclet {
         shapes.push(Bundle::new(tables.intern_str(b"funclet"), 1));
-        inputs.push(pad);
+        inputs.push(pad.into());
+    }
+    for (own, given) in (args.len() - forwarded.len()..args.len()).zip(site.param_count..) {
+        let attrs = tables.attrs_at(site.attrs, AttrPosition::Param(given as u32)).0.to_vec();
+        call.attrs = tables.edit_attrs(call.attrs, AttrPosition::Param(own as u32), |own| *own = attrs);
     }
     call.attrs = tables.edit_attrs(call.attrs, AttrPosition::Function, |attrs| {
         attrs.extend(gained.into_iter().flatten().map(Attr::flag));

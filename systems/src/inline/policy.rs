@@ -8,8 +8,9 @@ use ecsir_engine::*;
 use super::callee::{Callee, call_has};
 use super::cost::{self, Circumstances};
 use super::heat::Heat;
+use super::program::Program;
 use super::site::CallSite;
-use super::{Decision, Inliner, Mode, Price, Program, Reason, attrs};
+use super::{Decision, Inliner, Mode, Price, Reason, attrs};
 
 /// How many instructions a caller may gain from calls that need not be inlined.
 const GROWTH_LIMIT: usize = 200_000;
@@ -17,9 +18,9 @@ const GROWTH_LIMIT: usize = 200_000;
 /// several more, so without a limit of their own they multiply.
 const FOLLOW_UP_LIMIT: usize = 300;
 
-/// By how much the loaded functions now refer to each global more, or less, than before.
+/// The callee of each call that was inlined into the loaded functions.
 #[derive(Component, Default)]
-pub(super) struct UseChanges(pub AHashMap<GlobalId, i32>);
+pub(super) struct Inlined(pub Vec<GlobalId>);
 
 /// A call that is yet to be looked at.
 #[derive(Clone, Copy)]
@@ -32,7 +33,7 @@ struct Pending {
 
 struct Policy<'a> {
     program: &'a Program,
-    inliner: Inliner,
+    inliner: &'a mut Inliner,
     heat: Heat,
     pending: Vec<Pending>,
     /// Each callee inlined into the current function, with the entry of the one that brought its call along.
@@ -40,31 +41,24 @@ struct Policy<'a> {
     growth: usize,
     follow_up_growth: usize,
     conflicts: AHashMap<(AttrListId, AttrListId), Option<Reason>>,
-    changes: UseChanges,
+    /// About how much more, or less, the loaded functions now refer to each global than before.
+    use_changes: AHashMap<GlobalId, i32>,
+    inlined: Inlined,
 }
 
 type Verdict = Result<Option<Price>, (Reason, Option<Price>)>;
 
-pub(super) fn inline_calls(editor: &mut Editor<'_>, program: &Program) {
-    let (heat, pending, history, growth, follow_up_growth, conflicts, changes) = Default::default();
-    let mut policy = Policy {
-        program,
-        inliner: Inliner::new(editor),
-        heat,
-        pending,
-        history,
-        growth,
-        follow_up_growth,
-        conflicts,
-        changes,
-    };
+pub(super) fn inline_calls(editor: &mut Editor<'_>, program: &Program, inliner: &mut Inliner) {
+    let (heat, pending, history, growth, follow_up_growth, conflicts, use_changes, inlined) = Default::default();
+    let mut policy =
+        Policy { program, inliner, heat, pending, history, growth, follow_up_growth, conflicts, use_changes, inlined };
     for func in editor.funcs() {
         policy.start(&editor.view(), func);
         while let Some(pending) = policy.pending.pop() {
             policy.consider(editor, pending);
         }
     }
-    editor.spawn(policy.changes);
+    editor.spawn(policy.inlined);
 }
 
 impl Policy<'_> {
@@ -89,7 +83,8 @@ impl Policy<'_> {
         let target = editor.operands(call).last().copied().unwrap_or_default();
         let Some(id) = editor.resolve(target).as_global() else { return };
         let view = editor.view();
-        let Some(callee) = self.program.is_candidate(&view, call, id).then(|| self.program.callee(id)).flatten() else {
+        let Some(callee) = self.program.mode.looks_at(&view, call, id).then(|| self.program.callee(id)).flatten()
+        else {
             return;
         };
         let (caller, origin) = (view.func(view.func_of(call)).global, view.origin(call));
@@ -139,7 +134,8 @@ impl Policy<'_> {
         };
 
         let caller = view.func(site.func).global;
-        let uses = self.program.uses[callee.id.index()] + self.changes.0.get(&callee.id).unwrap_or(&0);
+        let uses =
+            self.program.uses.of(callee.id).saturating_add_signed(*self.use_changes.get(&callee.id).unwrap_or(&0));
         let is_only_call = uses == 1 && callee.symbol.linkage.is_local();
         let conflict = *(self.conflicts.entry((site.caller.attrs, callee.symbol.attrs)))
             .or_insert_with(|| attrs::conflict(tables, ours, theirs));
@@ -176,14 +172,15 @@ impl Policy<'_> {
 
     /// Counts the references that inlining `callee` removed and copied, and returns how many instructions it copied.
     fn account(&mut self, view: &View<'_>, callee: GlobalId) -> usize {
-        *self.changes.0.entry(callee).or_default() -= 1;
+        self.inlined.0.push(callee);
         if self.program.mode == Mode::Always {
             return 0;
         }
+        *self.use_changes.entry(callee).or_default() -= 1;
         let copies = self.inliner.copies().iter().map(|&(_, copy)| copy);
         let insts = copies.filter(|&copy| !view.opcode(copy).is_debug_record());
         for global in insts.clone().flat_map(|copy| view.operands(copy)).filter_map(|operand| operand.as_global()) {
-            *self.changes.0.entry(global).or_default() += 1;
+            *self.use_changes.entry(global).or_default() += 1;
         }
         insts.count()
     }

@@ -21,7 +21,7 @@ pub(super) struct Claims {
 }
 
 /// What the `noalias` parameters of one function imply for its instructions.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Scopes {
     /// The numbers of the `noalias` parameters that the function uses.
     pub parameters: Vec<usize>,
@@ -30,11 +30,13 @@ pub(super) struct Scopes {
 }
 
 impl Scopes {
-    pub fn new(view: &View<'_>, func: FuncId) -> Self {
+    /// A parameter counts if the function or `call_attrs` marks it.
+    pub fn new(view: &View<'_>, func: FuncId, call_attrs: AttrListId) -> Self {
         let (attrs, rows) = (view.symbol(func).attrs, view.packed_rows(func));
         let insts = || rows.clone().map(InstId::new).filter(|&inst| !view.opcode(inst).is_debug_record());
         let is_scoped = |&arg: &ArgId| {
-            view.tables.attrs_at(attrs, AttrPosition::Param(view.arg_number(arg) as u32)).has(AttrKind::NoAlias)
+            let position = AttrPosition::Param(view.arg_number(arg) as u32);
+            [attrs, call_attrs].into_iter().any(|list| view.tables.attrs_at(list, position).has(AttrKind::NoAlias))
                 && insts().any(|inst| view.operands(inst).contains(&arg.into()))
         };
         let args: Vec<ArgId> = view.args(func).filter(is_scoped).take(PARAMETERS.count_ones() as usize).collect();

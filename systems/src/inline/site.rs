@@ -7,17 +7,20 @@ use smallvec::SmallVec;
 use super::Reason;
 use super::callee::{Callee, call_has};
 use super::facts::Fact;
+use super::funclets;
 
 pub(super) struct CallSite {
     pub call: InstId,
     pub func: FuncId,
     pub caller: Global,
+    pub attrs: AttrListId,
     pub args: SmallVec<[Value; 8]>,
+    /// How many of `args` the callee has parameters for.
+    pub param_count: usize,
     /// The arguments that the callee gets its own copy of: each one's number, type and alignment.
     pub by_value: SmallVec<[(usize, TypeId, Option<Align>); 2]>,
     /// The normal and unwind blocks of an `invoke`.
     pub targets: Option<[BlockId; 2]>,
-    /// The strongest claim that a call in the callee may keep.
     pub tail: TailKind,
     pub never_unwinds: bool,
     /// Where the call is in the source; `NONE` only if the caller has no debug info.
@@ -25,7 +28,8 @@ pub(super) struct CallSite {
     /// The caller wants the callee's code to show as the line of the call.
     pub flattens_locations: bool,
     pub deopt_state: Option<Vec<Value>>,
-    pub funclet: Option<Value>,
+    /// The pad of the funclet that the call is in.
+    pub funclet: Option<InstId>,
 }
 
 impl CallSite {
@@ -38,7 +42,9 @@ impl CallSite {
             call: inst,
             func,
             caller: view.symbol(func),
+            attrs: call.attrs,
             args: call.args.into(),
+            param_count: tables.fn_type(call.fn_ty).map_or(0, |signature| signature.params.len()),
             by_value: SmallVec::new(),
             targets: <[Value; 2]>::try_from(call.targets).ok().map(|targets| targets.map(|block| BlockId(block.0))),
             tail: view.op(inst).tail(),
@@ -55,7 +61,7 @@ impl CallSite {
         for (tag, inputs) in call.bundles() {
             match (tables.str(tag), inputs) {
                 (b"deopt", _) => site.deopt_state = Some(inputs.to_vec()),
-                (b"funclet", &[pad]) => site.funclet = Some(pad),
+                (b"funclet", &[pad]) => site.funclet = pad.as_inst(),
                 (b"kcfi", _) => {}
                 (b"convergencectrl", _) => return Err(Reason::Convergence),
                 _ => return Err(Reason::Bundle),
@@ -64,17 +70,16 @@ impl CallSite {
         if call.fn_ty != callee.symbol.value_ty || call.conv != callee.symbol.conv {
             return Err(Reason::Signature);
         }
-        for (number, &ty) in tables.fn_type(call.fn_ty).map_or(&[][..], |signature| signature.params).iter().enumerate()
-        {
+        let seen_count = if callee.summary.forwards_rest { call.args.len() } else { site.param_count };
+        for (number, &arg) in call.args[..seen_count].iter().enumerate() {
             let sets =
                 [callee.symbol.attrs, call.attrs].map(|list| tables.attrs_at(list, AttrPosition::Param(number as u32)));
             let Some(copied) = sets.iter().find_map(|set| set.get(AttrKind::ByVal)) else { continue };
-            if tables.address_space(ty) != Some(layout.alloca_space) {
+            if tables.address_space(view.type_of(arg)) != Some(layout.alloca_space) {
                 return Err(Reason::ByValSpace);
             }
-            site.by_value.push((number, copied.ty(), sets[0].int(AttrKind::Align).and_then(Align::from_bytes)));
-            // The copy lies in the caller's frame, which a tail call may not touch.
-            site.tail = TailKind::None;
+            let align = sets.iter().filter_map(|set| set.int(AttrKind::Align)).max().and_then(Align::from_bytes);
+            site.by_value.push((number, copied.ty(), align));
         }
         if let Some(reason) = site.obstacle(&view, callee) {
             return Err(reason);
@@ -87,11 +92,6 @@ impl CallSite {
         let (ours, theirs) = (&self.caller, &callee.symbol);
         let [we_are_strict, it_is_strict] = [ours, theirs]
             .map(|symbol| view.tables.attrs_at(symbol.attrs, AttrPosition::Function).has(AttrKind::StrictFp));
-        let unwinds_to_funclet = self.targets.is_some_and(|[_, unwind]| landing_pad(view, unwind).is_none());
-        let nests_pads = (callee.summary.has_funclets && (self.funclet.is_some() || self.targets.is_some()))
-            || (theirs.personality.is_some()
-                && (unwinds_to_funclet || self.funclet.is_some())
-                && callee.summary.unwinds);
         let obstacles = [
             (view.func(self.func).global == callee.id, Reason::Recursive),
             (ours.gc.is_some() && theirs.gc.is_some() && ours.gc != theirs.gc, Reason::Collector),
@@ -99,10 +99,21 @@ impl CallSite {
                 ours.personality.is_some() && theirs.personality.is_some() && ours.personality != theirs.personality,
                 Reason::Personality,
             ),
-            (nests_pads, Reason::Funclets),
+            (!funclets::can_nest(view, self, callee), Reason::Funclets),
             (we_are_strict != it_is_strict && (it_is_strict || callee.summary.uses_floats), Reason::StrictFp),
         ];
         callee.summary.obstacle.or_else(|| obstacles.into_iter().find_map(|(holds, reason)| holds.then_some(reason)))
+    }
+
+    /// How a call of the callee that is marked `own` may be marked once it is in the caller.
+    pub fn tail_for(&self, own: TailKind) -> TailKind {
+        match (own, self.tail) {
+            (TailKind::NoTail, _) | (TailKind::MustTail, TailKind::MustTail) => own,
+            (TailKind::None, _) | (_, TailKind::None | TailKind::NoTail) => TailKind::None,
+            // A `byval` argument now lies in the caller's frame, and code does give its address to `tail` calls.
+            _ if !self.by_value.is_empty() => TailKind::None,
+            _ => TailKind::Tail,
+        }
     }
 
     /// What is known of each of the callee's parameters.
@@ -111,7 +122,6 @@ impl CallSite {
         let null_is_valid = [self.caller.attrs, callee.symbol.attrs]
             .into_iter()
             .any(|attrs| tables.attrs_at(attrs, AttrPosition::Function).has(AttrKind::NullPointerIsValid));
-        let call_attrs = view.call(self.call).map_or(AttrListId::NONE, |call| call.attrs);
         let fact = |(number, &arg): (usize, &Value)| {
             let is_copied = self.by_value.iter().any(|&(copied, ..)| copied == number);
             let is_marked = |list| tables.attrs_at(list, AttrPosition::Param(number as u32)).has(AttrKind::NonNull);
@@ -121,7 +131,7 @@ impl CallSite {
                 TypeId::PTR if !null_is_valid && (is_copied || lies_in_slot(view, arg)) => {
                     u16::try_from(number).map_or(Fact::NonNull, Fact::Slot)
                 }
-                TypeId::PTR if is_marked(call_attrs) || is_marked(callee.symbol.attrs) => Fact::NonNull,
+                TypeId::PTR if is_marked(self.attrs) || is_marked(callee.symbol.attrs) => Fact::NonNull,
                 _ => Fact::Unknown,
             }
         };
@@ -141,10 +151,4 @@ fn lies_in_slot(view: &View<'_>, pointer: Value) -> bool {
         _ => None,
     };
     std::iter::successors(pointer.as_inst(), base).take(8).any(|inst| view.opcode(inst) == Opcode::Alloca)
-}
-
-pub(super) fn landing_pad(view: &View<'_>, block: BlockId) -> Option<InstId> {
-    view.insts(block)
-        .find(|&inst| view.opcode(inst) != Opcode::Phi)
-        .filter(|&inst| view.opcode(inst) == Opcode::LandingPad)
 }

@@ -4,9 +4,9 @@ use ahash::AHashMap;
 use ecsir_engine::world::{Editor, NewInst, Place};
 use ecsir_engine::*;
 
-use super::callee::call_has;
+use super::callee::{Callee, call_has};
 use super::copy::Splice;
-use super::site::{CallSite, landing_pad};
+use super::site::CallSite;
 
 /// The intrinsics that can be invoked, by the start of their names.
 const INVOKABLE: [&str; 6] = [
@@ -23,6 +23,14 @@ pub(super) struct Edge {
     pad: BlockId,
     /// What each phi of `pad` got by it.
     values: Vec<Value>,
+}
+
+impl Edge {
+    /// Gives the phis of the pad their values for a new edge from `block`.
+    fn add_source(&self, editor: &mut Editor<'_>, block: BlockId) {
+        let phis: Vec<InstId> = editor.view().phis(self.pad).collect();
+        phis.into_iter().zip(&self.values).for_each(|(phi, &value)| editor.add_incoming(phi, value, block));
+    }
 }
 
 /// For each landing pad that an inlined `resume` has needed: the block that holds the rest of its code.
@@ -48,11 +56,18 @@ impl Pads {
     }
 
     /// Makes all that could unwind out of the copied body go along `edge`.
-    pub fn redirect(&mut self, editor: &mut Editor<'_>, edge: &Edge, splice: &Splice) {
+    pub fn redirect(&mut self, editor: &mut Editor<'_>, edge: &Edge, callee: &Callee, splice: &Splice) {
         // Backwards, so that splitting a block at each of its calls moves each instruction once.
-        for &(_, inst) in splice.insts.iter().rev() {
-            match editor.view().opcode(inst) {
-                Opcode::Call if may_unwind(&editor.view(), inst) => invoke(editor, edge, inst),
+        for &(source, inst) in splice.insts.iter().rev() {
+            let view = editor.view();
+            let is_confined = || callee.summary.local_exits.confine(&callee.view(view.tables), source);
+            match view.opcode(inst) {
+                Opcode::Call if may_unwind(&view, inst) && !is_confined() => invoke(editor, edge, inst),
+                Opcode::CatchSwitch if !view.op(inst).is_marked() && !is_confined() => {
+                    editor.set_op(inst, view.op(inst).with_mark(true));
+                    unwind_to_pad(editor, edge, inst);
+                }
+                Opcode::CleanupRet if view.unwind_target(inst).is_none() => unwind_to_pad(editor, edge, inst),
                 Opcode::LandingPad => catch_also(editor, edge, inst),
                 Opcode::Resume => self.resume_in_handler(editor, edge, inst),
                 _ => {}
@@ -93,14 +108,21 @@ fn invoke(editor: &mut Editor<'_>, edge: &Edge, call: InstId) {
     // A call's weight is a count, and an invoke's are for its edges; only a call can be inexact.
     editor.set_attachment(call, FixedKind::Prof, Value::NONE);
     editor.set_attachment(call, FixedKind::FpMath, Value::NONE);
-    let phis: Vec<InstId> = editor.view().phis(edge.pad).collect();
-    phis.into_iter().zip(&edge.values).for_each(|(phi, &value)| editor.add_incoming(phi, value, block));
+    edge.add_source(editor, block);
+}
+
+/// Gives a `catchswitch` or `cleanupret` that unwinds to the caller the edge's pad instead.
+fn unwind_to_pad(editor: &mut Editor<'_>, edge: &Edge, inst: InstId) {
+    let mut operands = editor.operands(inst).to_vec();
+    operands.insert(1, edge.pad.into());
+    editor.set_operands(inst, &operands);
+    edge.add_source(editor, editor.view().parent(inst));
 }
 
 /// The unwinder now sees one frame, so an inner pad must stop for all that the outer one would.
 fn catch_also(editor: &mut Editor<'_>, edge: &Edge, inner: InstId) {
     let view = editor.view();
-    let Some(outer) = landing_pad(&view, edge.pad) else { return };
+    let outer = view.leader(edge.pad);
     let op = view.op(inner).with_mark(view.op(inner).is_marked() || view.op(outer).is_marked());
     let clauses = [view.operands(inner), view.operands(outer)].concat();
     editor.set_op(inner, op);
@@ -110,7 +132,7 @@ fn catch_also(editor: &mut Editor<'_>, edge: &Edge, inner: InstId) {
 /// Moves all after a pad's `landingpad` to a block that plain jumps can reach, and where phis stand for its values.
 fn split_pad(editor: &mut Editor<'_>, pad: BlockId) -> Handler {
     let view = editor.view();
-    let landing = landing_pad(&view, pad).expect("a callee that resumes is inlined only under a landingpad");
+    let landing = view.leader(pad);
     let (values, next): (Vec<InstId>, _) = (view.phis(pad).chain([landing]).collect(), view.next(landing));
     let next = next.expect("a landingpad is no terminator");
     let name = editor.suffixed_name(pad, ".body");

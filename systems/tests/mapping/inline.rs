@@ -272,3 +272,164 @@ fn the_result_is_the_same_for_any_number_of_threads() {
     };
     assert!(with(1) == with(4));
 }
+
+#[test]
+fn a_byval_copy_ends_a_tail_call_but_not_a_musttail_one() {
+    let source = |kind: &str| {
+        format!(
+            "declare void @next(ptr byval(i64))
+             define internal void @callee(ptr byval(i64) %copy) {{
+               store i64 1, ptr %copy
+               {kind} call void @next(ptr byval(i64) %copy)
+               ret void
+             }}
+             define void @caller(ptr byval(i64) %p) {{\n musttail call void @callee(ptr byval(i64) %p)\n ret void\n}}"
+        )
+    };
+    check(
+        &inlined(&source("musttail")),
+        &["memcpy", "musttail call void @next(ptr byval(i64) %copy)\n  ret void"],
+        &[],
+    );
+    check(&inlined(&source("tail")), &["memcpy", "call void @next", "lifetime.end"], &["tail"]);
+}
+
+#[test]
+fn a_variadic_thunk_hands_on_the_rest_of_the_arguments() {
+    let thunk = "declare void @next(i8, ...)
+        define internal void @thunk(i8 %x, ...) {\n musttail call void (i8, ...) @next(i8 7, ...)\n ret void\n}\n";
+    let call = "call void (i8, ...) @thunk(i8 1, i16 signext 2, ptr byval(i64) %p)";
+    let text = inlined(&format!("{thunk}define void @caller(ptr %p) {{\n {call}\n ret void\n}}"));
+    check(&text, &["memcpy", "  call void (i8, ...) @next(i8 7, i16 signext 2, ptr byval(i64) %1)"], &["@thunk"]);
+
+    let call = "musttail call void (i8, ...) @thunk(i8 %y, ...)";
+    let text = inlined(&format!("{thunk}define void @caller(i8 %y, ...) {{\n {call}\n ret void\n}}"));
+    check(&text, &["musttail call void (i8, ...) @next(i8 7, ...)"], &["@thunk"]);
+}
+
+/// A callee with a cleanup and a handler, which `call` calls from a cleanup that ends by unwinding to `exit`.
+fn with_funclets(personality: &str, call: &str, exit: &str) -> String {
+    format!(
+        "declare void @throws(i8)\ndeclare i32 @{personality}(...)
+         define internal void @callee() alwaysinline personality ptr @{personality} {{
+           invoke void @throws(i8 0) to label %again unwind label %clean
+         again:
+           invoke void @throws(i8 1) to label %done unwind label %dispatch
+         clean:
+           %inner = cleanuppad within none []
+           call void @throws(i8 2) [ \"funclet\"(token %inner) ]
+           cleanupret from %inner unwind to caller
+         dispatch:
+           %switch = catchswitch within none [label %handler] unwind to caller
+         handler:
+           %caught = catchpad within %switch []
+           invoke void @throws(i8 3) [ \"funclet\"(token %caught) ] to label %handled unwind label %nested
+         nested:
+           %confined = cleanuppad within %caught []
+           call void @throws(i8 4) [ \"funclet\"(token %confined) ]
+           cleanupret from %confined unwind label %sibling
+         sibling:
+           %last = cleanuppad within %caught []
+           unreachable
+         handled:
+           catchret from %caught to label %done
+         done:
+           ret void
+         }}
+         define void @caller() personality ptr @{personality} {{
+           invoke void @throws(i8 5) to label %fine unwind label %pad
+         pad:
+           %outer = cleanuppad within none []
+           {call}
+         after:
+           cleanupret from %outer unwind {exit}
+         final:
+           %why = phi i8 {}
+           %outermost = cleanuppad within none []
+           cleanupret from %outermost unwind to caller
+         fine:
+           ret void
+         }}",
+        [(call.starts_with("invoke"), "[ 1, %pad ]"), (exit != "to caller", "[ 2, %after ]")]
+            .into_iter()
+            .filter_map(|(is_edge, incoming)| is_edge.then_some(incoming))
+            .collect::<Vec<_>>()
+            .join(", ")
+    )
+}
+
+#[test]
+fn funclets_nest_and_unwind_where_the_call_did() {
+    let call = "call void @callee() [ \"funclet\"(token %outer) ]\n br label %after";
+    let invoke = "invoke void @callee() [ \"funclet\"(token %outer) ] to label %after unwind label %final";
+    let expected = [
+        "@throws(i8 0) [ \"funclet\"(token %outer) ]",
+        "%inner = cleanuppad within %outer",
+        "invoke void @throws(i8 2) [ \"funclet\"(token %inner) ]",
+        "cleanupret from %inner unwind label %final",
+        "catchswitch within %outer [label %handler] unwind label %final",
+        "call void @throws(i8 4)",
+    ];
+    check(&inlined(&with_funclets("ProcessCLRException", invoke, "label %final")), &expected, &["@callee"]);
+    let text = inlined(&with_funclets("ProcessCLRException", call, "to caller"));
+    check(&text, &["within %outer", "cleanupret from %inner unwind to caller"], &["@callee"]);
+    let text = inlined(&with_funclets("ProcessCLRException", call, "label %final"));
+    check(&text, &["(token %inner) ]\n  unreachable"], &["@callee"]);
+    for personality in ["__CxxFrameHandler3", "__C_specific_handler"] {
+        assert_eq!(refusal(&with_funclets(personality, call, "to caller")), Some(Reason::Funclets));
+    }
+}
+
+#[test]
+fn what_a_call_promises_of_its_result_passes_on_where_it_is_sure_to_hold() {
+    let result = |outer: &str, inner: &str, between: &str| {
+        inlined(&format!(
+            "declare ptr @make()\ndeclare void @may_exit()
+             define internal ptr @callee() {{\n %p = call {inner} ptr @make()\n {between}\n ret ptr %p\n}}
+             define ptr @caller() {{\n %r = call {outer} ptr @callee()\n ret ptr %r\n}}"
+        ))
+    };
+    let cases = [
+        ("nonnull dereferenceable(8)", "align 4", "", "call nonnull align 4 dereferenceable(8) ptr"),
+        ("align 4", "align 16", "", "call align 16 ptr"),
+        ("noundef nonnull", "", "%null = icmp eq ptr %p, null", "call noundef nonnull ptr"),
+        ("nonnull", "", "%null = icmp eq ptr %p, null", "call ptr"),
+        ("nonnull", "noundef", "", "call noundef ptr"),
+        ("noundef nonnull", "", "call void @may_exit()", "call ptr"),
+        ("noalias", "", "store ptr null, ptr @make", "call ptr"),
+    ];
+    for (outer, inner, between, expected) in cases {
+        check(&result(outer, inner, between), &[&format!("{expected} @make()")], &[]);
+    }
+}
+
+#[test]
+fn what_a_call_promises_of_its_arguments_passes_on_unless_they_are_copied() {
+    let text = inlined(
+        "declare void @use(ptr, ptr, ptr, i8)
+         define internal void @callee(ptr %p, ptr byval(i8) %copy, i8 %n) {
+           store i8 0, ptr %copy
+           call void @use(ptr %p, ptr byval(i8) %p, ptr %copy, i8 %n)
+           ret void
+         }
+         define void @caller(ptr %a, i8 %b) {
+           call void @callee(ptr noalias nonnull readonly align 8 %a, ptr readonly byval(i8) %a, i8 range(i8 0, 4) %b)
+           ret void
+         }",
+    );
+    let call = "@use(ptr nonnull readonly align 8 %a, ptr byval(i8) %a, ptr %copy, i8 range(i8 0, 4) %b)";
+    check(&text, &["scope.decl", "ptr %copy, align 1, !noalias", call], &[]);
+}
+
+#[test]
+fn a_function_goes_with_its_last_use_and_not_before() {
+    let source = "define internal void @kept() noinline {\n ret void\n}
+        define internal void @pruned() noinline {\n ret void\n}
+        define internal ptr @callee(i1 %flag) {
+          br i1 %flag, label %yes, label %no
+        yes:\n call void @pruned()\n ret ptr null
+        no:\n ret ptr @kept
+        }
+        define ptr @caller() {\n %r = call ptr @callee(i1 false)\n ret ptr %r\n}";
+    check(&printed(&run(source, Mode::DEFAULT_COST).0), &["void @kept()", "ret ptr @kept"], &["@pruned", "@callee"]);
+}
