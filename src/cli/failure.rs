@@ -26,12 +26,6 @@ impl Failure {
         Self::Usage(Diagnostic::new(message))
     }
 
-    /// Bad usage of `name`, with the one of `known` that was probably meant.
-    pub fn misspelt<'a>(message: impl Display, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        let hint = spelling::nearest(name, known).map(|nearest| format!("did you mean `{nearest}`?"));
-        Self::Usage(hint.into_iter().fold(Diagnostic::new(message), Diagnostic::with_note))
-    }
-
     pub fn writing(path: &Path, error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
@@ -51,6 +45,12 @@ impl Failure {
         tell(format_args!("{text}\n"));
         ExitCode::from(status)
     }
+}
+
+/// A message about `name`, with the one of `known` that was probably meant.
+pub fn misspelt<'a>(message: impl Display, name: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+    let hint = spelling::nearest(name, known).map(|nearest| format!("did you mean `{nearest}`?"));
+    hint.into_iter().fold(Diagnostic::new(message), Diagnostic::with_note)
 }
 
 /// Prints to standard error. If that is closed there is nobody left to tell.

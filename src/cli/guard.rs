@@ -33,7 +33,7 @@ pub fn handle_signals() {
         // A write past the limit on file sizes fails with an error of its own.
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
             output::abandon_all();
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            let _ = super::progress::aside(|| signal_hook::low_level::emulate_default_handler(signal));
         }
     };
     // Without the thread, signals keep their usual effect.

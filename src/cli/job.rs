@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use ecsir::{Diagnostic, Input};
+use ecsir::Input;
 
+use super::failure::misspelt;
 use super::passes::{Passes, Plan};
 use super::{Failure, Outcome};
 
@@ -37,7 +38,7 @@ pub fn find_stage(names: &[&str], wanted: Option<&str>) -> Outcome<usize> {
         const LISTED: usize = 20;
         let mut list: Vec<_> = names.iter().zip(0..LISTED).map(|(name, number)| format!("{number} {name}")).collect();
         list.extend((names.len() > LISTED).then(|| format!("and so on up to {}", names.len() - 1)));
-        let unknown = Diagnostic::new(format_args!("there is no stage `{wanted}`"));
+        let unknown = misspelt(format_args!("there is no stage `{wanted}`"), wanted, names.iter().copied());
         Failure::Usage(unknown.with_note(format_args!("the stages are: {}", list.join(", "))))
     })
 }

@@ -7,6 +7,7 @@ use clap::{Command, CommandFactory};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
+use super::failure::misspelt;
 use super::{Cli, Failure, Outcome, help, sink};
 
 /// Prints a manual page, or writes them all to a folder
@@ -30,7 +31,7 @@ pub fn run(args: Args) -> Outcome {
     let command = args.command.iter().try_fold(&root, |outer, name| {
         let unknown = format_args!("there is no command `{name}`");
         let known = outer.get_subcommands().map(Command::get_name);
-        outer.find_subcommand(name).ok_or(Failure::misspelt(unknown, name, known))
+        outer.find_subcommand(name).ok_or(Failure::Usage(misspelt(unknown, name, known)))
     })?;
     write(command, Path::new("-"))
 }

@@ -27,7 +27,7 @@ use std::process::ExitCode;
 
 use clap::{FromArgMatches, Parser};
 use ecsir::systems::spelling;
-use failure::{Failure, Outcome};
+use failure::{Failure, Outcome, misspelt};
 
 /// Declares a set of subcommands. Each names the module that holds its `Args`, whose comment is its help, and its `run`.
 macro_rules! subcommands {
@@ -87,7 +87,7 @@ fn parse() -> Outcome<Cli> {
         && spelling::nearest(word, known()).is_some_and(|nearest| nearest != word)
         && !Path::new(word).exists()
     {
-        return Err(Failure::misspelt(format_args!("there is no command or file `{word}`"), word, known()));
+        return Err(Failure::Usage(misspelt(format_args!("there is no command or file `{word}`"), word, known())));
     }
     Cli::from_arg_matches(&command.get_matches_from(words)).map_err(|error| error.exit())
 }

@@ -7,7 +7,7 @@ use ecsir::engine::text;
 use ecsir::systems::pipeline::PassReport;
 use ecsir::{Input, Module, Stage};
 
-use super::failure::tell;
+use super::failure::{misspelt, tell};
 use super::job::Job;
 use super::passes::Plan;
 use super::sink::Sink;
@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Outcome {
     let (input, chosen, plan) = args.job.open()?;
     if let Some(stray) = args.print_after.iter().find(|&wanted| !plan.pipeline.names().any(|name| name == wanted)) {
         let unknown = format_args!("-print-after names `{stray}`, which is not among the passes");
-        return Err(Failure::misspelt(unknown, stray, plan.pipeline.names()));
+        return Err(Failure::Usage(misspelt(unknown, stray, plan.pipeline.names())));
     }
     let mut module = progress::reading(&input, || input.stage(chosen))?.module;
     let read = started.elapsed();

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// The drafts that have names. Whoever holds the lock is at a step that must not be left half done.
+/// The drafts that have names, and scratch folders. Whoever holds the lock is at a step that must not be left half done.
 pub fn named_drafts() -> MutexGuard<'static, Vec<PathBuf>> {
     static NAMED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
     NAMED.lock().unwrap_or_else(PoisonError::into_inner)
@@ -15,7 +15,7 @@ pub fn named_drafts() -> MutexGuard<'static, Vec<PathBuf>> {
 pub fn abandon_all() {
     let names = named_drafts();
     for name in names.iter() {
-        let _ = fs::remove_file(name);
+        let _ = if name.is_dir() { fs::remove_dir_all(name) } else { fs::remove_file(name) };
     }
     std::mem::forget(names);
 }

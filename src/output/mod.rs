@@ -1,6 +1,7 @@
 //! Writing a file so that it is either whole or as it was.
 
 mod draft;
+mod scratch;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use draft::Draft;
 pub use draft::abandon_all;
+pub use scratch::Scratch;
 
 /// As many links as Linux follows.
 const MAX_LINKS: usize = 40;

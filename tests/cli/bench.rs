@@ -68,6 +68,22 @@ fn bad_input_a_bad_baseline_and_a_missing_peer_are_explained() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_interrupted_run_leaves_no_scratch_folder() {
+    let (sandbox, temporary) = (Sandbox::new(), tempfile::tempdir().unwrap());
+    let folders = || std::fs::read_dir(&temporary).unwrap().map(|entry| entry.unwrap().path());
+    let mut child = sandbox.command("bench -").env("TMPDIR", temporary.path()).spawn().unwrap();
+    // It waits for the end of its input, which it is copying there.
+    let _input = child.stdin.take();
+    while !folders().any(|folder| folder.join("input").exists()) {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::yield_now();
+    }
+    assert!(std::process::Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap().success());
+    assert!(!child.wait().unwrap().success() && folders().count() == 0);
+}
+
+#[test]
 #[ignore = "needs LLVM 22"]
 fn llvm_is_measured_beside_each_step_that_it_has() {
     let sandbox = Sandbox::new();

@@ -70,6 +70,7 @@ fn a_misspelt_name_brings_the_nearest() {
         (2, "bench in.ll -passes=function(Mem2Reg)", "mem2reg"),
         (2, "opt in.ll -S -passes=inline<inline-treshold=1>", "inline-threshold"),
         (2, "opt in.ll -S -passes=dce,mem2reg -print-after=mem2rge", "mem2reg"),
+        (2, "show ir in.ll -passes=mem2reg --stage mem2rge", "mem2reg"),
         (1, "show ir in.ll --func mian", "main"),
         (1, "show positions in.ll --position @mian/return", "main"),
         (1, "extract in.ll -S --glob countr", "counter"),

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use ecsir::measure::{self, Cost, RunError};
+use ecsir::output::Scratch;
 use ecsir::{Diagnostic, Input};
 use llvm::Llvm;
 use report::{Report, Setting};
@@ -66,7 +67,7 @@ pub fn run(args: Args) -> Outcome {
     let baseline = args.baseline.as_deref().map(Report::load).transpose()?;
     let scratch = match &args.one_run {
         Some(folder) => return steps::run_once(&args, folder),
-        None => tempfile::tempdir().map_err(|error| Failure::writing(&std::env::temp_dir(), error))?,
+        None => Scratch::new().map_err(|error| Failure::writing(&std::env::temp_dir(), error))?,
     };
     let bench = Bench::new(&args, scratch.path())?;
     let llvm = args.against.as_deref().map(|program| Llvm::new(&bench, program, &plan)).transpose()?;
