@@ -1,6 +1,11 @@
 //! The generated module that the criterion benchmarks run on, so that they need nothing but Rust.
 
-/// Text like that of an unoptimised debug build: `functions` loops over stack slots, each calling the one before.
+/// How many functions make a chain. One long chain would have the inliner copy each body into all the later ones.
+const CHAIN: usize = 4;
+
+/// Text like that of an unoptimised debug build: `functions` loops over stack slots, in short chains of calls.
+///
+/// It also has an `alwaysinline` function, a dead one, a library function and a poll, so that every pass has work.
 ///
 /// With `managed`, the functions have a garbage collector and their pointers are references into its heap.
 pub fn generated_module(functions: usize, managed: bool) -> String {
@@ -10,6 +15,23 @@ pub fn generated_module(functions: usize, managed: bool) -> String {
         r#"%struct.item = type {{ i64, {pointer} }}
 
 declare i64 @sum0({pointer}, i64)
+declare i64 @labs(i64)
+declare void @collect()
+
+define void @gc.safepoint_poll() {{
+  call void @collect()
+  ret void
+}}
+
+define internal i64 @next(i64 %index) alwaysinline {{
+  %next = add nsw i64 %index, 1
+  ret i64 %next
+}}
+
+define internal i64 @dead(i64 %x) {{
+  %size = call i64 @labs(i64 %x)
+  ret i64 %size
+}}
 {bodies}
 define i64 @main({pointer} %items){gc} {{
   %total = call i64 @sum{functions}({pointer} %items, i64 8)
@@ -32,10 +54,11 @@ define i64 @main({pointer} %items){gc} {{
 /// A function's body and its metadata.
 fn function(number: usize, pointer: &str, gc: &str) -> (String, String) {
     let [scope, total, index, opening, test, step] = std::array::from_fn(|offset| 6 * number + offset);
-    let (callee, line) = (number - 1, 10 * number);
+    let (callee, line) = (if number % CHAIN == 1 { 0 } else { number - 1 }, 10 * number);
+    let linkage = if number.is_multiple_of(CHAIN) { "" } else { "internal " };
     let body = format!(
         "
-define internal i64 @sum{number}({pointer} %items, i64 %count){gc} !dbg !{scope} {{
+define {linkage}i64 @sum{number}({pointer} %items, i64 %count){gc} !dbg !{scope} {{
 entry:
   %total = alloca i64, align 8
   %index = alloca i64, align 8
@@ -58,7 +81,7 @@ step:
   %6 = add nsw i64 %5, %4, !dbg !{step}
   %unused = mul i64 %6, %6, !dbg !{step}
   store i64 %6, ptr %total, align 8, !dbg !{step}
-  %7 = add nsw i64 %0, 1, !dbg !{test}
+  %7 = call i64 @next(i64 %0), !dbg !{test}
   store i64 %7, ptr %index, align 8, !dbg !{test}
   br label %test, !dbg !{test}
 
