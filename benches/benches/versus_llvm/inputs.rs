@@ -1,62 +1,120 @@
-//! Real programs compiled to IR: SQLite by clang, and a regular-expression engine by rustc. Both come from crates.io.
+//! The inputs, and which of them suit a job.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use crate::{Result, cargo, output};
+use regex::bytes::Regex;
 
-const MANIFEST: &str = r#"
-[package]
-name = "inputs"
-edition = "2024"
+use crate::Result;
 
-[workspace]
+/// The most text of an input for a job in which LLVM may be very slow.
+const MIDDLING_BYTES: u64 = 100_000_000;
 
-[dependencies]
-libsqlite3-sys = { version = "=0.30.1", optional = true }
-regex-automata = "=0.4.9"
-"#;
-
-/// The inputs, built in `folder` unless they are there already.
-pub fn build(folder: &Path) -> Result<Vec<PathBuf>> {
-    fs::create_dir_all(folder.join("src"))?;
-    fs::write(folder.join("src/lib.rs"), "")?;
-    fs::write(folder.join("Cargo.toml"), MANIFEST)?;
-    Ok(vec![
-        made_once(folder.join("sqlite-O0.ll"), |out| sqlite(folder, "-g0", out))?,
-        made_once(folder.join("sqlite-O0-g.ll"), |out| sqlite(folder, "-g", out))?,
-        made_once(folder.join("rust-regex-g.ll"), |out| regex(folder, out))?,
-    ])
+pub struct Input {
+    /// That of its file or folder, without `.ll`.
+    pub name: String,
+    pub kind: Kind,
+    /// One, except for [`Kind::Units`].
+    pub files: Vec<PathBuf>,
+    pub bytes: u64,
 }
 
-/// `make` writes under another name, so that an interrupted build leaves no half of a file.
-fn made_once(path: PathBuf, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    if !path.exists() {
-        eprintln!("building {}", path.display());
-        let partial = path.with_extension("partial");
-        make(&partial)?;
-        fs::rename(partial, &path)?;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A module as a compiler wrote it.
+    Plain,
+    /// `*-ssa.ll`: one whose slots are promoted.
+    Promoted,
+    /// `*-gc.ll`: one with a collector.
+    Managed,
+    /// A folder of modules to link.
+    Units,
+}
+
+/// The inputs that are typical of a job.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    /// Every one of a kind. Where none is [`Kind::Promoted`], [`Scope::Middling`] stands in.
+    Every(Kind),
+    /// The largest plain one.
+    Largest,
+    /// The largest plain one of at most [`MIDDLING_BYTES`], or else the smallest.
+    Middling,
+}
+
+impl Scope {
+    /// With `all`, every input that the job can take.
+    pub fn pick(self, inputs: &[Input], all: bool) -> Vec<&Input> {
+        let of = |kind: Kind| inputs.iter().filter(move |input| input.kind == kind);
+        let size = |input: &&Input| input.bytes;
+        match self {
+            Self::Every(kind @ (Kind::Managed | Kind::Units)) => of(kind).collect(),
+            _ if all => inputs.iter().filter(|input| input.kind != Kind::Units).collect(),
+            Self::Every(Kind::Promoted) if of(Kind::Promoted).next().is_none() => Self::Middling.pick(inputs, all),
+            Self::Every(kind) => of(kind).collect(),
+            Self::Largest => of(Kind::Plain).max_by_key(size).into_iter().collect(),
+            Self::Middling => {
+                let largest = of(Kind::Plain).filter(|input| input.bytes <= MIDDLING_BYTES).max_by_key(size);
+                largest.or_else(|| of(Kind::Plain).min_by_key(size)).into_iter().collect()
+            }
+        }
     }
-    Ok(path)
 }
 
-fn sqlite(package: &Path, debug_flag: &str, out: &Path) -> Result<()> {
-    let metadata = output(cargo(package).args(["metadata", "--all-features", "--format-version=1"]))?;
-    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
-    let bindings =
-        metadata["packages"].as_array().into_iter().flatten().find(|found| found["name"] == "libsqlite3-sys");
-    let manifest = bindings.and_then(|found| found["manifest_path"].as_str()).ok_or("cargo fetched no SQLite")?;
-    let source = Path::new(manifest).with_file_name("sqlite3/sqlite3.c");
-    // At -O0 clang marks every function `optnone`, and no pass would touch it.
-    let flags = ["-w", "-S", "-emit-llvm", "-O0", "-Xclang", "-disable-O0-optnone", debug_flag];
-    output(Command::new("clang-22").args(flags).arg(source).arg("-o").arg(out)).map(drop)
+/// The inputs at `paths`, smallest first.
+pub fn find(paths: &[PathBuf]) -> Result<Vec<Input>> {
+    let mut inputs = Vec::new();
+    for path in paths {
+        let entries = if path.is_dir() { listing(path)? } else { vec![path.clone()] };
+        for entry in entries.iter().filter(|&entry| entry == path || entry.is_dir() || is_text(entry)) {
+            inputs.extend(Input::at(entry).map_err(|error| format!("{}: {error}", entry.display()))?);
+        }
+    }
+    inputs.sort_by_key(|input| input.bytes);
+    match inputs.iter().find(|input| inputs.iter().filter(|other| other.name == input.name).count() > 1) {
+        Some(twin) => Err(format!("two inputs are called {}", twin.name).into()),
+        None => Ok(inputs),
+    }
 }
 
-fn regex(package: &Path, out: &Path) -> Result<()> {
-    let emit = format!("--emit=llvm-ir={}", out.display());
-    let build = ["rustc", "-p", "regex-automata", "--target-dir", "target", "--", "-Ccodegen-units=1", &emit];
-    output(cargo(package).args(build))?;
-    // Cargo must not take the crate for built when its IR is next wanted.
-    Ok(fs::remove_dir_all(package.join("target"))?)
+/// What is in a folder and not hidden, in order.
+pub fn listing(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut entries = fs::read_dir(folder)?.collect::<std::io::Result<Vec<_>>>()?;
+    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    entries.sort_by_key(fs::DirEntry::file_name);
+    Ok(entries.iter().map(fs::DirEntry::path).collect())
+}
+
+fn is_text(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "ll")
+}
+
+impl Input {
+    /// `None` for a folder without modules.
+    fn at(path: &Path) -> Result<Option<Self>> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = name.strip_suffix(".ll").unwrap_or(&name).to_owned();
+        let (kind, files) = match name.rsplit_once('-') {
+            _ if path.is_dir() => (Kind::Units, listing(path)?.into_iter().filter(|unit| is_text(unit)).collect()),
+            Some((_, "ssa")) => (Kind::Promoted, vec![path.to_owned()]),
+            Some((_, "gc")) => (Kind::Managed, vec![path.to_owned()]),
+            _ => (Kind::Plain, vec![path.to_owned()]),
+        };
+        let bytes = files.iter().map(|file| Ok(fs::metadata(file)?.len())).sum::<Result<u64>>()?;
+        Ok((!files.is_empty()).then_some(Self { name, kind, files, bytes }))
+    }
+
+    /// The symbol of the hundredth function, or else the last.
+    ///
+    /// The text is only scanned: this process must stay small, because its peak counts towards its children's.
+    pub fn some_function(&self) -> Result<String> {
+        let definition = Regex::new(r#"^\s*define [^@]*@(?:"([^"\\]+)"|([-$.a-zA-Z_][-$.\w]*))\("#)?;
+        let symbol = |line: Vec<u8>| {
+            let found = definition.captures(&line)?;
+            String::from_utf8(found.get(1).or(found.get(2))?.as_bytes().into()).ok()
+        };
+        let lines = BufReader::new(File::open(&self.files[0])?).split(b'\n').map_while(std::io::Result::ok);
+        Ok(lines.filter_map(symbol).take(100).last().ok_or("it defines no function with a name")?)
+    }
 }
