@@ -17,6 +17,16 @@ use crate::{Diagnostic, Error};
 const SHOWN_FAULTS: usize = 10;
 
 /// A file whose format is known from its first bytes. Its stages are read when asked for.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("bad.ll");
+/// std::fs::write(&path, "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}")?;
+/// let input = ecsir::Input::open(&path)?;
+/// let error = input.verify(&input.stage(0)?.module).unwrap_err();
+/// assert!(error.render(false).contains("bad.ll:2:3: error"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Input {
     name: String,
     contents: Contents,

@@ -3,15 +3,23 @@
 //! This crate is the front door: it opens and writes files, and re-exports the [`engine`] (modules, views, the editor),
 //! the passes in [`systems`] and the [`snapshots`] format.
 //!
-//! ```no_run
-//! let stages = ecsir::open("input.ll")?;
-//! ecsir::save("input.ecsir", &stages)?;
+//! ```
+//! use ecsir::systems::pipeline::{Pipeline, Progress};
 //!
-//! let module = ecsir::read("input.ecsir")?;
-//! let (view, main) = module.find_global(b"main").and_then(|main| module.body(main)).expect("a main function");
-//! println!("main has {} blocks", view.blocks(main).count());
+//! # let folder = tempfile::tempdir()?;
+//! # let [source, snapshot] = ["in.ll", "in.ecsir"].map(|name| folder.path().join(name));
+//! std::fs::write(&source, "define i32 @main() { %unused = add i32 1, 2  ret i32 0 }")?;
+//! let module = ecsir::read(&source)?;
+//! let stages = Pipeline::parse("mem2reg,dce")?.stages(&module, &Progress::default())?;
+//! ecsir::save(&snapshot, &stages)?;
+//!
+//! let result = ecsir::read(&snapshot)?;
+//! assert_eq!((module.inst_count(), result.inst_count()), (2, 1));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`Input`] opens a file lazily and explains faults at their lines. [`systems::pipeline::FunctionPass`] makes a pass of
+//! your own.
 
 mod diagnostic;
 mod input;
@@ -57,3 +65,8 @@ pub fn write_text(path: impl AsRef<Path>, module: &Module) -> io::Result<()> {
 pub fn write_bitcode(path: impl AsRef<Path>, module: &Module) -> io::Result<()> {
     output::replace(path.as_ref(), Durability::Cached, |file| bitcode::write(module, file))
 }
+
+/// Runs the code of the guide as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/writing-a-pass.md")]
+struct WritingAPass;

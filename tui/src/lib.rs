@@ -2,6 +2,34 @@
 //!
 //! Keys become [actions](keys::Action), [`Explorer::handle`] applies them, and [`Explorer::draw`] shows the state. Only
 //! [`run`] touches the terminal. A frame costs at most one function: whatever reads the whole module is a background job.
+//!
+//! Give a [`Host`] to [`run`] for the real thing, or drive an [`Explorer`] without a terminal:
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use ecsir_engine::{Stage, text};
+//! use ecsir_tui::{Explorer, Host, Loaded};
+//! use ratatui::{Terminal, backend::TestBackend};
+//!
+//! let stages = vec![Stage::input(text::read(b"define void @first() { ret void }  define void @second() { unreachable }")?)];
+//! let mut explorer = Explorer::new(Host {
+//!     title: "example".into(),
+//!     load: Box::new(|| Ok(Loaded { stages, current: 0, inputs: Vec::new(), is_trusted: false })),
+//!     save: Arc::new(|_| Err(std::io::Error::other("this host saves nothing"))),
+//!     write_file: |path, bytes| std::fs::write(path, bytes),
+//!     passes: Default::default(),
+//!     sources: Vec::new(),
+//!     start: "first",
+//! });
+//! explorer.settle();
+//! explorer.play("J");
+//!
+//! let mut terminal = Terminal::new(TestBackend::new(100, 24))?;
+//! terminal.draw(|frame| explorer.draw(frame))?;
+//! assert!(terminal.backend().to_string().contains("unreachable"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod answers;
 mod app;

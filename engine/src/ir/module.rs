@@ -7,6 +7,14 @@ use crate::store::{Column, Lazy};
 use crate::tables::{Body, DataLayout, Global, GlobalKind, Tables};
 
 /// One LLVM module. Cloning is cheap and shares everything.
+///
+/// ```
+/// let module = ecsir_engine::text::read(b"declare void @exit(i32)  define void @main() { ret void }")?;
+/// let defined = module.functions().filter(|(_, function)| function.body.is_some());
+/// let names: Vec<&[u8]> = defined.map(|(id, _)| module.tables.global_name(id)).collect();
+/// assert_eq!(names, [b"main"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Module {
     pub tables: Tables,

@@ -17,6 +17,17 @@ pub struct Links<'a> {
 }
 
 /// A chunk's columns with the tables that they refer to.
+///
+/// ```
+/// use ecsir_engine::{Opcode, text};
+///
+/// let module = text::read(b"define i32 @f(i32 %x) { %y = mul i32 %x, 3  ret i32 %y }")?;
+/// let (view, func) = module.find_global(b"f").and_then(|f| module.body(f)).ok_or("no body")?;
+/// let mut insts = view.blocks(func).flat_map(|block| view.insts(block));
+/// let product = insts.find(|&inst| view.opcode(inst) == Opcode::Mul).ok_or("no product")?;
+/// assert_eq!(view.tables.as_u64(view.operand(product, 1)), Some(3));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub tables: &'a Tables,

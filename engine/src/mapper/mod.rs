@@ -7,6 +7,19 @@
 //!
 //! A copied body keeps the origins of its blocks and instructions. A `blockaddress` names its block by origin, so it
 //! can be mapped before, after or without the body.
+//!
+//! ```
+//! use ecsir_engine::mapper::{Context, Mapper, ValueMap};
+//! use ecsir_engine::text;
+//!
+//! let mut module = text::read(b"@old = global i8 0  @new = global i8 0  @list = global [1 x ptr] [ptr @old]")?;
+//! let [old, new, list] = [&b"old"[..], b"new", b"list"].map(|name| module.find_global(name).unwrap());
+//! let mut map = ValueMap::default();
+//! map.insert(old, new);
+//! Mapper::within(&mut module.tables, Context::new(&mut map)).remap_global(list)?;
+//! assert!(text::write::to_string(&module).contains("[ptr @new]"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod body;
 mod map;

@@ -34,6 +34,17 @@ keywords! {
 }
 
 /// A place in a module. It names locals by their [`Origin`], so it stays valid from stage to stage.
+///
+/// ```
+/// use ecsir_engine::position::Position;
+/// use ecsir_engine::{AttrKind, text};
+///
+/// let module = text::read(b"declare void @f(ptr nonnull)")?;
+/// let argument = Position::argument(module.find_global(b"f").ok_or("no @f")?, 0);
+/// assert!(argument.attrs(&module).has(AttrKind::NonNull));
+/// assert_eq!(Position::parse("@f/arg0", &module)?, argument);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
     /// The function that holds the anchor; `NONE` for a floating constant.

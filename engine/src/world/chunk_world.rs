@@ -12,6 +12,17 @@ use crate::ir::*;
 use crate::tables::Tables;
 
 /// A bevy World that holds one chunk at a time. Loading into a used one is several times cheaper than into a new one.
+///
+/// ```
+/// use ecsir_engine::world::ChunkWorld;
+/// use ecsir_engine::{Op, Opcode, text};
+///
+/// let module = text::read(b"define i8 @f(ptr %p) { %a = load i8, ptr %p  %b = load i8, ptr %p  ret i8 %b }")?;
+/// let mut loaded = module.find_global(b"f").and_then(|f| ChunkWorld::of_function(&module, f)).ok_or("no body")?;
+/// let world = loaded.world_mut();
+/// assert_eq!(world.query::<&Op>().iter(world).filter(|op| op.opcode() == Opcode::Load).count(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct ChunkWorld {
     world: World,
     /// What was loaded, to share the columns that do not change.

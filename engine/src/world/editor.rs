@@ -20,6 +20,28 @@ use crate::vocab::Opcode;
 ///
 /// As a system parameter it stands alone, beside `Local`s only, and sees its own edits at once. Ids stay good until the
 /// chunk is packed: an erased row is only marked.
+///
+/// A pipeline loads and packs for its passes. By hand, that is:
+///
+/// ```
+/// use ecsir_engine::world::{ChunkWorld, Journal};
+/// use ecsir_engine::{ChunkId, text};
+///
+/// let mut module = text::read(b"define i32 @f(i32 %x) { %same = add i32 %x, 0  ret i32 %same }")?;
+/// let mut world = ChunkWorld::default();
+/// world.load(&module.tables, &module.header, module.chunks[0].get());
+///
+/// let mut editor = world.editor()?;
+/// let entry = editor.blocks(editor.funcs()[0])[0];
+/// let sum = editor.entries(entry)[0];
+/// editor.replace_all_uses(sum, editor.operand(sum, 0));
+/// editor.erase(sum);
+/// drop(editor);
+///
+/// module.commit(vec![(ChunkId::new(0), world.finish()?)], &mut Journal::default())?;
+/// assert!(text::write::to_string(&module).contains("ret i32 %x"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Editor<'w> {
     pub(super) rows: Rows<'w>,
     /// Built when first asked for, and kept up to date from then on.

@@ -45,6 +45,19 @@ pub enum LinkError {
 }
 
 /// The inputs so far, as one module in the making. After an error it is of no further use.
+///
+/// ```
+/// use ecsir_engine::text;
+/// use ecsir_engine::world::Journal;
+/// use ecsir_systems::link::{Linker, Options};
+///
+/// let mut linker = Linker::default();
+/// for (file, source) in [("use.ll", "@size = external global i32"), ("define.ll", "@size = global i32 8")] {
+///     linker.add(file, &text::read(source.as_bytes())?, Options::default(), &mut Journal::default())?;
+/// }
+/// assert!(text::write::to_string(&linker.finish()?).contains("@size = global i32 8"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Default)]
 pub struct Linker {
     module: Module,

@@ -22,6 +22,17 @@ pub use self::next_use::{NextUse, NextUses, Use};
 use crate::dense::{Groups, Numbering};
 
 /// The values live into and out of each block of one function. Every list is in order of definition.
+///
+/// ```
+/// use ecsir_systems::liveness::Liveness;
+///
+/// let module = ecsir_engine::text::read(b"define i32 @f(i32 %kept, i32 %unused) { br label %end  end: ret i32 %kept }")?;
+/// let (view, func) = module.find_global(b"f").and_then(|f| module.body(f)).ok_or("no body")?;
+/// let liveness = Liveness::new(&view, func);
+/// let live = liveness.live_in(view.func(func).last_block).map(|value| view.tables.str(view.name_of(value)));
+/// assert_eq!(live.collect::<Vec<_>>(), [b"kept"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Component, Clone, Debug, Default)]
 #[component(storage = "SparseSet")]
 pub struct Liveness {

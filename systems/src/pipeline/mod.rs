@@ -12,6 +12,16 @@ pub use parse::{Options, ParseError};
 pub use pass::{Context, FunctionPass, Pass, Progress};
 
 /// Passes in the order that they run, each with its name.
+///
+/// ```
+/// use ecsir_systems::pipeline::{Pipeline, Progress};
+///
+/// let module = ecsir_engine::text::read(b"define void @f(i32 %x) { %slot = alloca i32  %y = add i32 %x, 1  ret void }")?;
+/// let stages = Pipeline::parse("mem2reg,dce")?.stages(&module, &Progress::default())?;
+/// let sizes: Vec<_> = stages.iter().map(|stage| (stage.name.as_str(), stage.module.inst_count())).collect();
+/// assert_eq!(sizes, [("mem2reg", 2), ("dce", 1)]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Pipeline {
     passes: Vec<(String, Pass)>,

@@ -38,6 +38,22 @@ impl From<FunctionPass> for Pass {
 }
 
 /// Bevy systems that run on each chunk in turn. Adjacent function passes share one load of each chunk.
+///
+/// ```
+/// use bevy_ecs::prelude::Query;
+/// use ecsir_engine::world::Edits;
+/// use ecsir_engine::{InstId, Op, Opcode, text};
+/// use ecsir_systems::pipeline::{FunctionPass, Pipeline};
+///
+/// fn erase_fences(insts: Query<(&InstId, &Op)>, mut edits: Edits) {
+///     insts.iter().filter(|(_, op)| op.opcode() == Opcode::Fence).for_each(|(&inst, _)| edits.erase(inst));
+/// }
+///
+/// let mut module = text::read(b"define void @f() { fence seq_cst  ret void }")?;
+/// Pipeline::default().then("erase-fences", FunctionPass::new(|| erase_fences)).run(&mut module)?;
+/// assert_eq!(module.inst_count(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct FunctionPass {
     add_systems: Arc<dyn Fn(&mut Schedule) + Send + Sync>,
