@@ -12,7 +12,7 @@ use regex::bytes::Regex;
 use super::job::find_stage;
 use super::passes::Plan;
 use super::sink::{Format, Sink};
-use super::{Outcome, abandon, link, symbols};
+use super::{Outcome, abandon, link, progress, symbols};
 
 /// Takes functions, variables or aliases out of a module, with declarations of what they use
 #[derive(clap::Args)]
@@ -72,17 +72,18 @@ pub fn run(args: Args) -> Outcome {
     let input = Input::open(&args.file)?;
     let stage = find_stage(&input.stage_names(), args.stage.as_deref())?;
     let source = if args.strip_debug {
-        let mut whole = input.stage(stage)?.module;
+        let mut whole = progress::reading(&input, || input.stage(stage))?.module;
         Plan::without_passes(true, !args.disable_verify).run(&input, &mut whole)?;
         whole
     } else {
-        input.lazy_stage(stage)?.module
+        progress::reading(&input, || input.lazy_stage(stage))?.module
     };
     let options = Options { recursive: args.recursive, delete: args.delete, keep_const_init: args.keep_const_init };
     let module = input.guard(|| {
         let chosen = args.choice.globals(&source).map_err(|unknown| unknown.in_file(input.name()))?;
         let mut map = ValueMap::default();
-        let mut module = extract(&source, &chosen, options, &mut map).map_err(|error| input.diagnostic(error))?;
+        let extracted = progress::during("extracting", || extract(&source, &chosen, options, &mut map));
+        let mut module = extracted.map_err(|error| input.diagnostic(error))?;
         if !args.disable_verify
             && let Err(invalid) = link::check(&module, "extracted")
         {

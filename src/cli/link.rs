@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::failure::tell;
 use super::passes::Plan;
 use super::sink::{Format, Sink};
-use super::{Outcome, abandon};
+use super::{Outcome, abandon, progress};
 
 /// Links modules into one
 #[derive(clap::Args)]
@@ -56,7 +56,9 @@ pub fn run(args: Args) -> Outcome {
     let plan = Plan::without_passes(args.strip_debug, !args.disable_verify);
     // Each batch is linked while the next is read, and only those two are in memory.
     let (mut linker, mut ready) = (Linker::default(), Vec::new());
+    let mut taken = 0;
     for batch in files.chunks(rayon::current_num_threads()).chain([&[][..]]) {
+        taken += batch.len();
         let read_batch = || batch.par_iter().map(|&(path, options)| (read(path, &plan), options)).collect();
         let link_ready = || {
             ready.into_iter().try_for_each(|(input, options): (Outcome<(String, Module)>, Options)| {
@@ -69,11 +71,13 @@ pub fn run(args: Args) -> Outcome {
             })
         };
         let linked;
-        (linked, ready) = rayon::join(link_ready, read_batch);
+        (linked, ready) = progress::during(format_args!("linking file {taken} of {}", files.len()), || {
+            rayon::join(link_ready, read_batch)
+        });
         linked?;
     }
 
-    let module = linker.finish().map_err(Diagnostic::new)?;
+    let module = progress::during("linking", || linker.finish()).map_err(Diagnostic::new)?;
     if !args.disable_verify {
         check(&module, "linked")?;
     }
@@ -92,7 +96,8 @@ fn read(path: &Path, plan: &Plan) -> Outcome<(String, Module)> {
 
 /// Verifies a module that is in no file, so that its faults have no lines.
 pub fn check(module: &Module, made_how: &str) -> Result<(), Diagnostic> {
-    let Some(fault) = verify::module(module).into_iter().next() else { return Ok(()) };
+    let faults = progress::during(format_args!("verifying the {made_how} module"), || verify::module(module));
+    let Some(fault) = faults.into_iter().next() else { return Ok(()) };
     let invalid = Diagnostic::new(format_args!("the {made_how} module is invalid: {fault}"));
     Err(ecsir::site_name(module, fault.site)
         .into_iter()

@@ -50,7 +50,9 @@ pub fn enable() {
     }
 }
 
-/// Shows `what` while `work` runs, which must print nothing but through [`aside`]. Call it from one thread at a time.
+/// Shows `what` while `work` runs, which must print nothing but through [`aside`].
+///
+/// On a worker it shows nothing: the step that set the workers going speaks for them all.
 pub fn during<T>(what: impl Display, work: impl FnOnce() -> T) -> T {
     show(|| Activity::Named(printable(what.to_string().as_bytes())), work)
 }
@@ -86,7 +88,7 @@ fn show<T>(activity: impl FnOnce() -> Activity, work: impl FnOnce() -> T) -> T {
             }
         }
     }
-    let _shown = line().map(|mut line| {
+    let _shown = rayon::current_thread_index().is_none().then(line).flatten().map(|mut line| {
         line.activities.push(activity());
         Shown
     });
