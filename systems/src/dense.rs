@@ -1,6 +1,7 @@
 //! Side tables that keep their memory from one function to the next.
 
-use ecsir_engine::{Value, ValueKind};
+use ecsir_engine::Value;
+use ecsir_engine::analysis::accumulate;
 
 /// Numbers from zero for some of a chunk's arguments and instructions. Clearing it is free.
 #[derive(Clone, Debug, Default)]
@@ -29,11 +30,8 @@ impl Numbering {
 
     #[inline]
     pub fn get(&self, value: Value) -> Option<u32> {
-        let number = *match value.kind() {
-            ValueKind::Inst(inst) => self.numbers[1].get(inst.index())?,
-            ValueKind::Arg(arg) => self.numbers[0].get(arg.index())?,
-            _ => return None,
-        };
+        // Any other kind of value finds an entry that does not agree, which is cheaper than a branch on its kind.
+        let number = *self.numbers[usize::from(value.as_inst().is_some())].get(value.0.index())?;
         (self.values.get(number as usize) == Some(&value)).then_some(number)
     }
 
@@ -79,7 +77,7 @@ impl<T: Copy + Default> Groups<T> {
         self.bounds.clear();
         self.bounds.resize(len + 2, 0);
         self.pending.iter().for_each(|&(group, _)| self.bounds[group as usize + 2] += 1);
-        (2..len + 2).for_each(|index| self.bounds[index] += self.bounds[index - 1]);
+        accumulate(&mut self.bounds);
         self.items.resize(self.pending.len(), T::default());
         for (group, item) in self.pending.drain(..) {
             let next = &mut self.bounds[group as usize + 1];

@@ -51,16 +51,14 @@ impl PhiPlacer {
         }
         self.links.clear();
         self.phis.clear();
-        for &block in defining.iter().filter(|&&block| cfg.is_reachable(block)) {
+        for &block in defining {
             let number = cfg.number(block) as u32;
-            if !std::mem::replace(&mut self.marks(number).defines, true) {
-                self.roots.push((dominators.level(block), number));
+            // No edge leaves what the entry dominates, and none that counts leaves an unreachable block.
+            if !std::mem::replace(&mut self.marks(number).defines, true) && level(dominators, number) > 0 {
+                self.roots.push((level(dominators, number), number));
             }
         }
-        reading
-            .iter()
-            .filter(|&&block| cfg.is_reachable(block))
-            .for_each(|&block| self.make_live(cfg.number(block) as u32));
+        reading.iter().for_each(|&block| self.make_live(cfg.number(block) as u32));
         self.spread_liveness(cfg, dominators);
         while let Some((level, root)) = self.roots.pop() {
             self.walk_subtree(cfg, dominators, root, level);
@@ -86,21 +84,36 @@ impl PhiPlacer {
     }
 
     fn spread_liveness(&mut self, cfg: &Cfg, dominators: &Dominators) {
-        while let Some(number) = self.stack.pop() {
-            let block = cfg.blocks()[number as usize];
-            let Some(parent) = dominators.parent(block) else { continue };
-            let link = self.links.len() as u32;
-            let next = std::mem::replace(&mut self.marks(cfg.number(parent) as u32).children, link);
-            self.links.push((number, next));
-            for &source in cfg.predecessors(block).iter().filter(|&&source| cfg.is_reachable(source)) {
-                let (source_number, link) = (cfg.number(source) as u32, self.links.len() as u32);
-                if source != parent {
-                    let next = std::mem::replace(&mut self.marks(source_number).joins, link);
+        while let Some(mut number) = self.stack.pop() {
+            // Unreachable blocks have no parent, so liveness ends there.
+            while let Some((parent, _)) = dominators.parent_and_level(number) {
+                let (link, above) = (self.links.len() as u32, self.marks(parent));
+                let next = std::mem::replace(&mut above.children, link);
+                let sources = cfg.predecessor_numbers(number);
+                // Most blocks have one way in, which is from their dominator.
+                if sources.len() == 1 {
+                    let goes_on = !above.defines & !above.live_in;
+                    above.live_in |= goes_on;
                     self.links.push((number, next));
+                    if !goes_on {
+                        break;
+                    }
+                    number = parent;
+                    continue;
                 }
-                if !self.marks(source_number).defines {
-                    self.make_live(source_number);
+                self.links.push((number, next));
+                for &source in sources {
+                    let (link, marks) = (self.links.len() as u32, self.marks(source));
+                    let is_new = !marks.defines && !std::mem::replace(&mut marks.live_in, true);
+                    if source != parent {
+                        let next = std::mem::replace(&mut marks.joins, link);
+                        self.links.push((number, next));
+                    }
+                    if is_new {
+                        self.stack.push(source);
+                    }
                 }
+                break;
             }
         }
     }
@@ -109,16 +122,16 @@ impl PhiPlacer {
     fn walk_subtree(&mut self, cfg: &Cfg, dominators: &Dominators, root: u32, root_level: u32) {
         self.stack.push(root);
         while let Some(number) = self.stack.pop() {
-            let marks = self.marks(number);
+            // Whatever is linked to has marks for this variable.
+            let marks = &mut self.marks[number as usize];
             if std::mem::replace(&mut marks.walked, true) {
                 continue;
             }
             let Marks { mut children, mut joins, .. } = *marks;
             while let Some(&(target, next)) = self.links.get(joins as usize) {
-                let block = cfg.blocks()[target as usize];
-                let level = dominators.level(block);
-                if level <= root_level && !std::mem::replace(&mut self.marks(target).has_phi, true) {
-                    self.phis.push(block);
+                let level = level(dominators, target);
+                if level <= root_level && !std::mem::replace(&mut self.marks[target as usize].has_phi, true) {
+                    self.phis.push(cfg.blocks()[target as usize]);
                     self.roots.push((level, target));
                 }
                 joins = next;
@@ -129,6 +142,11 @@ impl PhiPlacer {
             }
         }
     }
+}
+
+#[inline]
+fn level(dominators: &Dominators, number: u32) -> u32 {
+    dominators.parent_and_level(number).map_or(0, |(_, level)| level)
 }
 
 /// All the edges from one block to another.
@@ -169,10 +187,11 @@ impl<T: Copy> Renamer<T> {
     }
 
     /// Moves along the next edges. The variables then hold what they did at the end of the source.
+    #[inline]
     pub fn advance(&mut self, cfg: &Cfg) -> Option<Arrival> {
         if let Some(source) = self.renamed.take() {
-            for &target in cfg.successors(source).iter().rev() {
-                let place = &mut self.blocks[cfg.number(target)].1;
+            for &number in cfg.successor_numbers(cfg.number(source) as u32).iter().rev() {
+                let (target, place) = (cfg.blocks()[number as usize], &mut self.blocks[number as usize].1);
                 match self.pending.get_mut(*place) {
                     Some((known, _)) if (known.source, known.target) == (source, target) => known.edges += 1,
                     _ => {
@@ -183,7 +202,8 @@ impl<T: Copy> Renamer<T> {
             }
         }
         let (mut arrival, kept) = self.pending.pop()?;
-        self.undo.drain(kept..).rev().for_each(|(variable, old)| self.current[variable as usize] = old);
+        self.undo[kept..].iter().rev().for_each(|&(variable, old)| self.current[variable as usize] = old);
+        self.undo.truncate(kept);
         arrival.is_first = !std::mem::replace(&mut self.blocks[cfg.number(arrival.target)].0, true);
         self.renamed = arrival.is_first.then_some(arrival.target);
         Some(arrival)

@@ -1,8 +1,10 @@
 //! The control-flow graph.
 
+use std::ops::Range;
+
 use bevy_ecs::component::Component;
 
-use super::{NONE, reset};
+use super::{NONE, accumulate, reset};
 use crate::ir::{BlockId, FuncId, View};
 
 /// The edges of one function, both ways, and its depth-first orders.
@@ -16,6 +18,9 @@ pub struct Cfg {
     numbering: Numbering,
     successors: Adjacency,
     predecessors: Adjacency,
+    /// The number of each block in `successors`, and in `predecessors`.
+    target_numbers: Vec<u32>,
+    source_numbers: Vec<u32>,
     reverse_postorder: Vec<BlockId>,
     /// By number: the block's place in `preorder`, or `NONE` if it is unreachable.
     pub(super) preorder_index: Vec<u32>,
@@ -58,7 +63,7 @@ impl Adjacency {
     pub(super) fn group(&mut self, len: usize, pairs: impl Iterator<Item = (usize, BlockId)> + Clone) {
         reset(&mut self.bounds, len + 2, 0);
         pairs.clone().for_each(|(number, _)| self.bounds[number + 2] += 1);
-        (2..len + 2).for_each(|index| self.bounds[index] += self.bounds[index - 1]);
+        accumulate(&mut self.bounds);
         reset(&mut self.blocks, self.bounds[len + 1] as usize, BlockId::NONE);
         pairs.for_each(|(number, block)| {
             self.blocks[self.bounds[number + 1] as usize] = block;
@@ -68,7 +73,12 @@ impl Adjacency {
 
     #[inline]
     pub(super) fn get(&self, number: usize) -> &[BlockId] {
-        &self.blocks[self.bounds[number] as usize..self.bounds[number + 1] as usize]
+        &self.blocks[self.span(number)]
+    }
+
+    #[inline]
+    fn span(&self, number: usize) -> Range<usize> {
+        self.bounds[number] as usize..self.bounds[number + 1] as usize
     }
 }
 
@@ -92,49 +102,62 @@ impl Cfg {
     ) {
         self.blocks.clear();
         self.blocks.extend(blocks);
-        let Self { blocks, numbering, successors, predecessors, .. } = self;
+        let Self { blocks, numbering, successors, predecessors, target_numbers, source_numbers, .. } = self;
         numbering.assign(blocks);
-        reset(&mut successors.bounds, 1, 0);
+        reset(&mut successors.bounds, blocks.len() + 1, 0);
+        reset(&mut predecessors.bounds, blocks.len() + 2, 0);
         successors.blocks.clear();
-        for &block in blocks.iter() {
-            successors.blocks.extend(successors_of(block).filter(|&target| numbering.get(target).is_some()));
-            successors.bounds.push(successors.blocks.len() as u32);
+        target_numbers.clear();
+        for (&block, end) in blocks.iter().zip(&mut successors.bounds[1..]) {
+            for target in successors_of(block) {
+                let Some(number) = numbering.get(target) else { continue };
+                successors.blocks.push(target);
+                target_numbers.push(number as u32);
+                predecessors.bounds[number + 2] += 1;
+            }
+            *end = target_numbers.len() as u32;
         }
-        let edges = blocks.iter().enumerate().flat_map(|(number, &source)| {
-            let numbering = &*numbering;
-            successors.get(number).iter().filter_map(move |&target| Some((numbering.get(target)?, source)))
-        });
-        predecessors.group(blocks.len(), edges);
+        accumulate(&mut predecessors.bounds);
+        reset(&mut predecessors.blocks, target_numbers.len(), BlockId::NONE);
+        reset(source_numbers, target_numbers.len(), NONE);
+        for (number, &source) in blocks.iter().enumerate() {
+            for &target in &target_numbers[successors.span(number)] {
+                let next = &mut predecessors.bounds[target as usize + 1];
+                (predecessors.blocks[*next as usize], source_numbers[*next as usize]) = (source, number as u32);
+                *next += 1;
+            }
+        }
         self.search();
     }
 
     fn search(&mut self) {
-        reset(&mut self.preorder_index, self.blocks.len(), NONE);
-        self.preorder.clear();
-        self.reverse_postorder.clear();
-        if !self.blocks.is_empty() {
-            self.enter(0, 0);
+        let Self { blocks, successors, target_numbers, preorder_index, preorder, reverse_postorder, stack, .. } = self;
+        reset(preorder_index, blocks.len(), NONE);
+        preorder.clear();
+        reverse_postorder.clear();
+        if blocks.is_empty() {
+            return;
         }
-        while let Some((number, next_edge)) = self.stack.last_mut() {
-            let number = *number as usize;
-            if let Some(&target) = self.successors.get(number).get(*next_edge as usize) {
-                *next_edge += 1;
-                let target = self.number(target);
-                if self.preorder_index[target] == NONE {
-                    self.enter(target, self.preorder_index[number]);
+        preorder_index[0] = 0;
+        preorder.push((0, 0));
+        // The block in hand, and its next edge.
+        let (mut number, mut edge) = (0, 0);
+        loop {
+            if edge < successors.bounds[number as usize + 1] {
+                let target = target_numbers[edge as usize];
+                edge += 1;
+                if preorder_index[target as usize] == NONE {
+                    preorder_index[target as usize] = preorder.len() as u32;
+                    preorder.push((target, preorder_index[number as usize]));
+                    stack.push((number, edge));
+                    (number, edge) = (target, successors.bounds[target as usize]);
                 }
             } else {
-                self.reverse_postorder.push(self.blocks[number]);
-                self.stack.pop();
+                reverse_postorder.push(blocks[number as usize]);
+                let Some(above) = stack.pop() else { return reverse_postorder.reverse() };
+                (number, edge) = above;
             }
         }
-        self.reverse_postorder.reverse();
-    }
-
-    fn enter(&mut self, number: usize, parent: u32) {
-        self.preorder_index[number] = self.preorder.len() as u32;
-        self.preorder.push((number as u32, parent));
-        self.stack.push((number as u32, 0));
     }
 
     /// Every block in program order, which is by number.
@@ -165,6 +188,18 @@ impl Cfg {
     #[inline]
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
         self.predecessors.get(self.number(block))
+    }
+
+    /// Like [`Cfg::successors`], from number to numbers.
+    #[inline]
+    pub fn successor_numbers(&self, number: u32) -> &[u32] {
+        &self.target_numbers[self.successors.span(number as usize)]
+    }
+
+    /// Like [`Cfg::predecessors`], from number to numbers.
+    #[inline]
+    pub fn predecessor_numbers(&self, number: u32) -> &[u32] {
+        &self.source_numbers[self.predecessors.span(number as usize)]
     }
 
     /// The reachable blocks, each before its successors except along back edges.

@@ -1,6 +1,7 @@
 //! The dominator tree, by Lengauer and Tarjan's algorithm with path compression.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use bevy_ecs::component::Component;
 
@@ -15,7 +16,8 @@ pub struct Dominators {
     numbering: Numbering,
     /// By block number.
     nodes: Vec<TreeNode>,
-    children: Adjacency,
+    /// Few users ask, so this is made on demand.
+    children: OnceLock<Adjacency>,
     preorder: Vec<BlockId>,
     /// By place in the graph's preorder.
     vertices: Vec<Vertex>,
@@ -25,6 +27,7 @@ pub struct Dominators {
 #[derive(Clone, Copy, Debug)]
 struct TreeNode {
     parent: BlockId,
+    parent_number: u32,
     level: u32,
     /// The subtree is this run of the tree's preorder. An unreachable block has an empty one past all others.
     start: u32,
@@ -72,15 +75,21 @@ impl Dominators {
             self.empty_bucket(own);
             let (number, parent) = cfg.preorder[own];
             let mut semi = parent;
-            for &source in cfg.predecessors(cfg.blocks()[number as usize]) {
-                let source = cfg.preorder_index[cfg.number(source)];
-                if source != NONE {
+            for &source in cfg.predecessor_numbers(number) {
+                let source = cfg.preorder_index[source as usize];
+                if source <= own as u32 {
+                    semi = semi.min(source);
+                } else if source != NONE {
                     let least = self.least_above(source, own as u32);
                     semi = semi.min(self.vertices[least as usize].semi);
                 }
             }
             self.vertices[own].semi = semi;
-            self.vertices[own].next_in_bucket = std::mem::replace(&mut self.vertices[semi as usize].bucket, own as u32);
+            // Most blocks are semidominated by their parent, which is then their dominator.
+            if semi != parent {
+                self.vertices[own].next_in_bucket =
+                    std::mem::replace(&mut self.vertices[semi as usize].bucket, own as u32);
+            }
         }
         if !self.vertices.is_empty() {
             self.empty_bucket(0);
@@ -94,6 +103,7 @@ impl Dominators {
     }
 
     /// Gives each vertex that `own` semidominates its dominator, or a vertex with the same dominator.
+    #[inline]
     fn empty_bucket(&mut self, own: usize) {
         let mut member = self.vertices[own].bucket;
         while member != NONE {
@@ -126,7 +136,11 @@ impl Dominators {
 
     fn lay_out_tree(&mut self, cfg: &Cfg) {
         let blocks = cfg.blocks();
-        reset(&mut self.nodes, blocks.len(), TreeNode { parent: BlockId::NONE, level: 0, start: NONE, size: 0 });
+        reset(
+            &mut self.nodes,
+            blocks.len(),
+            TreeNode { parent: BlockId::NONE, parent_number: NONE, level: 0, start: NONE, size: 0 },
+        );
         let number = |vertex: u32| cfg.preorder[vertex as usize].0 as usize;
         let vertices = &self.vertices;
         let edges = (1..vertices.len() as u32).map(|own| (number(vertices[own as usize].idom), number(own)));
@@ -140,13 +154,14 @@ impl Dominators {
         if let Some(entry) = self.nodes.first_mut() {
             (entry.start, entry.size) = (0, entry.size + 1);
         }
-        for (parent, child) in edges.clone() {
+        for (parent, child) in edges {
             let (above, TreeNode { start: after, size, .. }) = (self.nodes[parent], self.nodes[child]);
             let start = above.start + above.size - after - size;
-            self.nodes[child] = TreeNode { parent: blocks[parent], level: above.level + 1, start, size };
+            self.nodes[child] =
+                TreeNode { parent: blocks[parent], parent_number: parent as u32, level: above.level + 1, start, size };
             self.preorder[start as usize] = blocks[child];
         }
-        self.children.group(blocks.len(), edges.map(|(parent, child)| (parent, blocks[child])));
+        self.children.take();
     }
 
     #[inline]
@@ -173,13 +188,27 @@ impl Dominators {
     /// The blocks that `block` immediately dominates.
     #[inline]
     pub fn children(&self, block: BlockId) -> &[BlockId] {
-        self.children.get(self.number(block))
+        let group = || {
+            let (mut children, below_entry) = (Adjacency::default(), self.preorder.iter().skip(1));
+            children
+                .group(self.nodes.len(), below_entry.map(|&child| (self.node(child).parent_number as usize, child)));
+            children
+        };
+        self.children.get_or_init(group).get(self.number(block))
     }
 
     /// The depth in the tree; zero for the entry and for unreachable blocks.
     #[inline]
     pub fn level(&self, block: BlockId) -> u32 {
         self.node(block).level
+    }
+
+    /// By block number: the number of its immediate dominator, and its level. `None` for the entry and for unreachable
+    /// blocks.
+    #[inline]
+    pub fn parent_and_level(&self, number: u32) -> Option<(u32, u32)> {
+        let node = &self.nodes[number as usize];
+        (node.parent_number != NONE).then_some((node.parent_number, node.level))
     }
 
     /// The reachable blocks, each directly followed by those that it dominates.

@@ -123,7 +123,7 @@ impl Liveness {
         last_seen.clear();
         last_seen.resize(cfg.blocks().len(), [u32::MAX; 2]);
         for (value, &home) in (0..).zip(homes.iter()) {
-            stack.extend_from_slice(needs.get(value));
+            needs.get(value).iter().for_each(|&need| stack.push(need));
             while let Some(need) = stack.pop() {
                 let block = need & !AT_END;
                 let [seen_in, seen_out] = &mut last_seen[block as usize];
@@ -132,8 +132,7 @@ impl Liveness {
                 }
                 if block != home && std::mem::replace(seen_in, value) != value {
                     live_in.push(block, value);
-                    let sources = cfg.predecessors(cfg.blocks()[block as usize]);
-                    stack.extend(sources.iter().map(|&source| cfg.number(source) as u32 | AT_END));
+                    cfg.predecessor_numbers(block).iter().for_each(|&source| stack.push(source | AT_END));
                 }
             }
         }
