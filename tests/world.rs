@@ -82,6 +82,27 @@ fn a_reused_world_gives_what_a_fresh_one_does_in_any_order() {
 }
 
 #[test]
+fn rows_that_spill_are_edited_as_entities_are_and_come_back_for_queries() {
+    let body = |size: usize| lines(size, |n| format!("%v{n} = {} i32 %x, {n}", ["add", "mul"][n % 2]));
+    // One spills as it is loaded, one as it grows, and one not at all.
+    let source = lines(3, |n| format!("define void @f{n}(i32 %x) {{\n{}ret void\n}}", body([20_000, 5_000, 9][n])));
+    let triple = |mut editor: Editor| {
+        for inst in (0..editor.view().columns.ops.len()).map(InstId::new) {
+            let copy = NewInst::copy_of(&editor.view(), inst).named(StrId::NONE);
+            (0..2).filter(|_| copy.ty != TypeId::VOID).for_each(|_| _ = editor.insert(Place::Before(inst), &copy));
+        }
+    };
+    let transform = |first: FunctionPass| {
+        let (mut module, queries) = (read(&source), FunctionPass::new(|| (mark_adds, freeze_marked)));
+        Pipeline::default().then("triple", first).then("freeze", queries).run(&mut module).unwrap();
+        checked_text(&module)
+    };
+    let spilled = transform(FunctionPass::new(move || triple).spilling());
+    assert_eq!(spilled.matches("freeze").count(), 3 * source.matches("add").count());
+    assert!(spilled == transform(FunctionPass::new(move || triple)));
+}
+
+#[test]
 fn systems_that_move_rows_or_leave_uses_dangling_fail_clearly() {
     let in_table = |insts: Query<Entity, With<Op>>, mut commands: Commands| {
         commands.entity(insts.iter().next().unwrap()).insert(InTable);

@@ -9,7 +9,7 @@ use crate::libc::Library;
 use crate::pipeline::FunctionPass;
 
 pub fn pass() -> FunctionPass {
-    FunctionPass::new(|| erase_dead).editors_only()
+    FunctionPass::new(|| erase_dead).spilling()
 }
 
 fn erase_dead(mut editor: Editor<'_>) {

@@ -20,7 +20,7 @@ pub fn pass() -> Pass {
             let attachments = tables.with_attachment(tables.global(id).attachments, FixedKind::Dbg, Value::NONE);
             tables.update_global(id, |global| global.attachments = attachments);
         }
-        context.run_on_functions(module, &FunctionPass::new(|| strip_bodies).editors_only())
+        context.run_on_functions(module, &FunctionPass::new(|| strip_bodies).spilling())
     })
 }
 

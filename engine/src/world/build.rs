@@ -146,9 +146,8 @@ impl NewInst {
         let ty = tables.fn_type(call.fn_ty).map_or(TypeId::VOID, |signature| signature.ret);
         let extra =
             tables.intern_extra(Extra::Call { conv: call.conv, attrs: call.attrs, bundles: call.bundle_shapes });
-        let mut new = Self::new(op, ty, call.args).with_detail(call.fn_ty, extra);
-        new.operands.extend([call.bundle_inputs, call.targets, &[call.callee]].into_iter().flatten().copied());
-        new
+        let operands = [call.args, call.bundle_inputs, call.targets, &[call.callee]].concat();
+        Self { operands: SmallVec::from_vec(operands), ..Self::new(op, ty, &[]).with_detail(call.fn_ty, extra) }
     }
 
     #[inline]

@@ -30,6 +30,7 @@ pub struct ChunkWorld {
     packer: Packer,
     packed: ChunkBuf,
     keeps_notes: bool,
+    may_spill: bool,
     /// Whether anything but the editor may have written to the rows since the load.
     exposed: bool,
 }
@@ -46,7 +47,7 @@ impl ChunkWorld {
         let mut world = World::new();
         Loaded::install(&mut world);
         let (source, packer, packed) = Default::default();
-        Self { world, source, packer, packed, keeps_notes, exposed: false }
+        Self { world, source, packer, packed, keeps_notes, may_spill: false, exposed: false }
     }
 
     /// A World that holds one function of `module`, for queries; `None` if it has no body.
@@ -54,7 +55,23 @@ impl ChunkWorld {
         let (view, func) = module.body(function)?;
         let mut world = Self::default();
         world.load_function(&module.header, &view, func);
+        world.world_mut();
         Some(world)
+    }
+
+    /// Says whether the instructions and uses of an outsized chunk may spill into plain columns, which takes a fraction of
+    /// the time and memory. They then have no entities, until [`ChunkWorld::world_mut`] or [`Editor::attach`].
+    pub fn set_spilling(&mut self, may_spill: bool) {
+        self.may_spill = may_spill;
+        if !may_spill {
+            Rows::new(&mut self.world).forbid_spilling();
+        }
+    }
+
+    /// Frees what an outsized chunk has left behind. The World then needs another load.
+    pub fn shrink(&mut self) {
+        Rows::new(&mut self.world).shrink();
+        (self.packer, self.packed) = Default::default();
     }
 
     /// Replaces the contents by a copy of `chunk`, with an overlay on `tables`, which are cheapest to share when sealed.
@@ -62,9 +79,11 @@ impl ChunkWorld {
         self.source = chunk.clone();
         let columns = chunk.columns();
         let mut rows = Rows::new(&mut self.world);
-        if std::mem::take(&mut self.exposed) || rows.state.has_additions {
-            rows.forget_additions();
+        if self.exposed || rows.state.has_additions {
+            rows.forget_additions(std::mem::take(&mut self.exposed));
         }
+        rows.clear();
+        rows.state.may_spill = self.may_spill;
         rows.set_len(Kind::Func, columns.funcs.len());
         rows.set_len(Kind::Arg, columns.args.len());
         rows.set_len(Kind::Block, columns.blocks.len());
@@ -117,7 +136,7 @@ impl ChunkWorld {
     }
 
     /// Runs systems that take no parameters but the [`Editor`] and `Local`s. This is faster than going through
-    /// [`ChunkWorld::world_mut`], because entities left over from a larger chunk need not be despawned.
+    /// [`ChunkWorld::world_mut`], because entities left over from a larger chunk can stay.
     pub fn run_editors(&mut self, schedule: &mut Schedule) {
         schedule.run(&mut self.world);
     }

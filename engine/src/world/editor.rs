@@ -1,8 +1,11 @@
 //! The editor: access to what is loaded, and creating, moving and erasing instructions.
 
+use std::borrow::Borrow;
 use std::cell::OnceCell;
+use std::hint::select_unpredictable;
 
 use ahash::AHashMap;
+use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::component::StorageType;
 use bevy_ecs::prelude::{Bundle, Component, Entity, World};
 
@@ -152,6 +155,11 @@ impl<'w> Editor<'w> {
         self.rows.state.layout.entity(id)
     }
 
+    /// Whether instructions and uses may lack entities. See [`ChunkWorld::set_spilling`](super::ChunkWorld::set_spilling).
+    pub fn may_spill(&self) -> bool {
+        self.rows.state.may_spill
+    }
+
     /// The World, for reading the components and resources that other systems left.
     pub fn world(&self) -> &World {
         self.rows.world()
@@ -159,7 +167,17 @@ impl<'w> Editor<'w> {
 
     /// Spawns an entity of the pass's own, which lasts until the next load.
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
-        self.rows.spawn(bundle)
+        self.rows.state.has_additions = true;
+        self.rows.with_world(|world, _| world.spawn(bundle).id())
+    }
+
+    /// Like [`Editor::spawn`] for each, but faster.
+    pub fn spawn_all<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        bundles: impl IntoIterator<Item = B>,
+    ) -> Vec<Entity> {
+        self.rows.state.has_additions = true;
+        self.rows.with_world(|world, _| world.spawn_batch(bundles).collect())
     }
 
     /// Adds components to an entity that [`Editor::spawn`] made, or replaces those that it has.
@@ -167,9 +185,17 @@ impl<'w> Editor<'w> {
         self.rows.with_world(|world, _| _ = world.entity_mut(entity).insert(bundle));
     }
 
+    /// Like [`Editor::update`] for each, but faster.
+    pub fn update_all<B: Bundle<Effect: NoBundleEffect>>(&mut self, updates: impl IntoIterator<Item = (Entity, B)>) {
+        self.rows.with_world(|world, _| world.insert_batch(updates));
+    }
+
     /// Gives a row a component, which must be `SparseSet` so that the row stays where it is.
     pub fn attach<C: Component>(&mut self, id: impl RowId, component: C) {
         const { assert!(matches!(C::STORAGE_TYPE, StorageType::SparseSet), "a row takes only `SparseSet` components") };
+        if id.can_spill() {
+            self.rows.forbid_spilling();
+        }
         self.rows.state.has_additions = true;
         self.rows.with_world(|world, layout| _ = world.entity_mut(layout.entity(id)).insert(component));
     }
@@ -205,11 +231,16 @@ impl<'w> Editor<'w> {
         self.rows.state.flow_edits += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn invalidate_flow_if_terminator(&mut self, inst: InstId) {
-        if self.view().opcode(inst).is_terminator()
-            && let Some(func) = self.func_of(inst.into())
-        {
+        if self.view().opcode(inst).is_terminator() {
+            self.invalidate_flow_around(inst);
+        }
+    }
+
+    #[cold]
+    fn invalidate_flow_around(&mut self, inst: InstId) {
+        if let Some(func) = self.func_of(inst.into()) {
             self.invalidate_flow(func);
         }
     }
@@ -223,9 +254,9 @@ impl<'w> Editor<'w> {
 
     /// Creates an instruction, with a fresh origin.
     #[inline]
-    pub fn insert(&mut self, place: Place, new: NewInst) -> InstId {
-        let inst = self.reserve_inst();
-        self.insert_reserved(inst, place, new);
+    pub fn insert(&mut self, place: Place, new: impl Borrow<NewInst>) -> InstId {
+        let inst = InstId::new(self.rows.extend(Kind::Inst, 1));
+        self.write_new(inst, place, new.borrow());
         inst
     }
 
@@ -243,19 +274,25 @@ impl<'w> Editor<'w> {
     }
 
     /// Creates the instruction that `inst` was reserved for.
-    pub fn insert_reserved(&mut self, inst: InstId, place: Place, new: NewInst) {
+    pub fn insert_reserved(&mut self, inst: InstId, place: Place, new: impl Borrow<NewInst>) {
+        assert!(self.view().parent(inst).is_none(), "{inst:?} is not a reserved instruction");
+        self.write_new(inst, place, new.borrow());
+    }
+
+    /// Fills every column of the row `inst`.
+    fn write_new(&mut self, inst: InstId, place: Place, new: &NewInst) {
+        self.allocate_operands(inst, &new.operands, new.operands.len());
         let (rows, row) = (self.rows.get_mut(), inst.index());
-        assert!(rows.parents[row].0.is_none(), "{inst:?} is not a reserved instruction");
         rows.ops[row] = new.op;
         rows.types[row] = Ty(new.ty);
         rows.details[row] = new.detail;
+        rows.names[row] = Name(new.name);
         rows.locs[row] = Loc(new.loc);
         rows.attached[row] = Attached(new.attached);
         let block = self.link(inst, place);
         self.rows.get_mut().origins[row] = self.fresh_origin(self.view().block(block).func);
-        self.allocate_operands(inst, &new.operands, new.operands.len());
         if new.name.is_some() {
-            self.set_name(inst, new.name);
+            self.rows.state.named.push(inst.into());
         }
     }
 
@@ -287,7 +324,7 @@ impl<'w> Editor<'w> {
             return;
         }
         self.unlink(inst);
-        self.drop_references(inst);
+        self.cut_operands(inst, 0);
         self.rows.get_mut().ops[inst.index()] = Opcode::Erased.into();
     }
 
@@ -296,7 +333,7 @@ impl<'w> Editor<'w> {
         self.view().opcode(inst) == Opcode::Erased
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, inst: InstId, place: Place) -> BlockId {
         if let Place::Before(anchor) | Place::After(anchor) = place {
             assert!(!self.is_erased(anchor), "cannot place an instruction next to {anchor:?}, which is erased");
@@ -315,7 +352,7 @@ impl<'w> Editor<'w> {
         block
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink(&mut self, inst: InstId) {
         let InstLink { prev, next } = self.rows.get().links[inst.index()];
         self.join(self.view().parent(inst), prev, next);
@@ -326,14 +363,10 @@ impl<'w> Editor<'w> {
     #[inline(always)]
     pub(super) fn join(&mut self, block: BlockId, prev: InstId, next: InstId) {
         let rows = self.rows.get_mut();
-        match prev.some() {
-            Some(prev) => rows.links[prev.index()].next = next,
-            None => rows.blocks[block.index()].first = next,
-        }
-        match next.some() {
-            Some(next) => rows.links[next.index()].prev = prev,
-            None => rows.blocks[block.index()].last = prev,
-        }
+        // Blocks are short, so an end is too common to predict. `NONE` has the index of row zero.
+        let ends = &mut rows.blocks[block.index()];
+        *select_unpredictable(prev.is_some(), &mut rows.links[prev.index()].next, &mut ends.first) = next;
+        *select_unpredictable(next.is_some(), &mut rows.links[next.index()].prev, &mut ends.last) = prev;
     }
 
     /// The place just before `inst` and the debug records that lead up to it.
@@ -385,8 +418,12 @@ impl<'w> Editor<'w> {
     }
 
     /// The name of `value` with `suffix` added; `NONE` if it has no name.
+    #[inline]
     pub fn suffixed_name(&mut self, value: impl Into<Value>, suffix: &str) -> StrId {
-        let Some(name) = self.view().name_of(value.into()).some() else { return StrId::NONE };
+        self.view().name_of(value.into()).some().map_or(StrId::NONE, |name| self.add_suffix(name, suffix))
+    }
+
+    fn add_suffix(&mut self, name: StrId, suffix: &str) -> StrId {
         let text = [self.tables().str(name), suffix.as_bytes()].concat();
         self.tables_mut().intern_str(&text)
     }

@@ -66,23 +66,17 @@ impl Editor<'_> {
     }
 
     /// Makes a use refer to `value`.
-    #[inline]
+    #[inline(always)]
     pub fn set_use(&mut self, at: UseId, value: impl Into<Value>) {
         let value = value.into();
-        let old = self.write_use(at.index(), value);
+        let old = std::mem::replace(&mut self.rows.get_mut().uses[at.index()], value);
+        if let Some(lists) = self.use_lists.get_mut() {
+            lists.unlink_all(at.index(), &[old]);
+            lists.link_all(at.index(), &[value]);
+        }
         if old.as_block().is_some() || value.as_block().is_some() {
             self.invalidate_flow_if_terminator(self.user(at));
         }
-    }
-
-    #[inline(always)]
-    fn write_use(&mut self, row: usize, value: Value) -> Value {
-        let old = std::mem::replace(&mut self.rows.get_mut().uses[row], value);
-        if let Some(lists) = self.use_lists.get_mut() {
-            lists.unlink(row, old);
-            lists.link(row, value);
-        }
-        old
     }
 
     #[inline]
@@ -113,33 +107,57 @@ impl Editor<'_> {
     /// Keeps the first `count` operands.
     #[inline]
     pub fn truncate_operands(&mut self, inst: InstId, count: usize) {
-        let rows = self.use_rows(inst);
-        let end = rows.end.min(rows.start + count);
-        for row in end..rows.end {
-            self.write_use(row, Value::NONE);
-            self.rows.get_mut().users[row] = User(InstId::NONE);
-        }
-        self.rows.get_mut().operands[inst.index()] = Operands::new(rows.start..end);
+        self.cut_operands(inst, count);
         self.invalidate_flow_if_terminator(inst);
     }
 
+    #[inline(always)]
+    pub(super) fn cut_operands(&mut self, inst: InstId, count: usize) {
+        let own = self.use_rows(inst);
+        let end = own.end.min(own.start + count);
+        if let Some(lists) = self.use_lists.get_mut() {
+            lists.unlink_all(end, &self.rows.get().uses[end..own.end]);
+        }
+        let rows = self.rows.get_mut();
+        // Loads and stores are most of what is erased, and a call to `memset` would cost more than the rest.
+        match (&mut rows.uses[end..own.end], &mut rows.users[end..own.end]) {
+            ([value], [user]) => (*value, *user) = Default::default(),
+            ([first, second], [user, same]) => (*first, *second, *user, *same) = Default::default(),
+            (values, users) => {
+                values.fill(Value::NONE);
+                users.fill(User::default());
+            }
+        }
+        rows.operands[inst.index()] = Operands::new(own.start..end);
+    }
+
     /// Gives `inst`, which has no operands, a new run of `capacity` use rows that starts with `values`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn allocate_operands(&mut self, inst: InstId, values: &[Value], capacity: usize) {
-        let first = self.rows.grow(Kind::Use, capacity);
-        self.rows.get_mut().operands[inst.index()] = Operands::new(first..first);
-        self.append_operands(inst, values);
+        let first = self.rows.extend(Kind::Use, values.len());
+        if capacity > values.len() {
+            self.rows.grow(Kind::Use, capacity - values.len());
+        }
+        self.write_operands(inst, first..first, values);
     }
 
     #[inline]
     fn append_operands(&mut self, inst: InstId, values: &[Value]) {
-        let rows = self.use_rows(inst);
-        for (row, &value) in (rows.end..).zip(values) {
-            self.write_use(row, value);
-            self.rows.get_mut().users[row] = User(inst);
-        }
-        self.rows.get_mut().operands[inst.index()] = Operands::new(rows.start..rows.end + values.len());
+        self.write_operands(inst, self.use_rows(inst), values);
         self.invalidate_flow_if_terminator(inst);
+    }
+
+    /// Makes the operands of `inst` the rows `kept`, and then `values` in the unused rows that follow those.
+    #[inline(always)]
+    fn write_operands(&mut self, inst: InstId, kept: Range<usize>, values: &[Value]) {
+        let (rows, new) = (self.rows.get_mut(), kept.end..kept.end + values.len());
+        rows.operands[inst.index()] = Operands::new(kept.start..new.end);
+        for ((place, user), &value) in rows.uses[new.clone()].iter_mut().zip(&mut rows.users[new]).zip(values) {
+            (*place, *user) = (value, User(inst));
+        }
+        if let Some(lists) = self.use_lists.get_mut() {
+            lists.link_all(kept.end, values);
+        }
     }
 
     /// Adds operands at the end, in amortised constant time for each.
@@ -161,7 +179,9 @@ impl Editor<'_> {
         if fits {
             self.append_operands(inst, values);
         } else {
-            self.capacities.remove(&inst);
+            if !self.capacities.is_empty() {
+                self.capacities.remove(&inst);
+            }
             self.allocate_operands(inst, values, values.len());
         }
     }

@@ -63,18 +63,20 @@ impl Packer {
         let first_use = out.uses.len();
         gather_uses(&self.order, columns, out);
 
-        let mut bases = [None; Tag::ALL.len()];
+        // By tag: what turns a local's word into its place in `targets`, and a mask that is all ones for locals.
+        let mut recipes = [(0_u32, 0_u32); Tag::ALL.len()];
         for (tag, base) in [(Tag::Inst, 0), (Tag::Arg, arg_base), (Tag::Block, block_base)] {
-            bases[tag as usize] = Some(base);
+            recipes[tag as usize] = ((base as u32).wrapping_sub(Word::new(tag, 0).raw()), u32::MAX);
         }
-        for (row, value) in out.uses.iter_mut().enumerate().skip(first_use) {
-            // Choosing between two words, rather than branching, suits the random mix of locals and constants.
-            let base = bases[value.0.tag() as usize];
-            let target = self.targets[base.map_or(0, |base| base + value.0.index())];
-            if base.is_some() & target.is_none() {
+        let targets = &self.targets[..];
+        for (row, value) in (first_use..).zip(&mut out.uses[first_use..]) {
+            // Masks, rather than branches, suit the random mix of locals and constants.
+            let (word, (offset, mask)) = (value.0.raw(), recipes[value.0.tag() as usize]);
+            let target = targets[(word.wrapping_add(offset) & mask) as usize].raw();
+            if target | !mask == 0 {
                 self.dangling.push((UseId::new(row), *value));
             }
-            *value = std::hint::select_unpredictable(base.is_some(), Value(target), *value);
+            *value = Value(Word::from_raw(target & mask | word & !mask));
         }
         &self.dangling
     }

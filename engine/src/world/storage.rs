@@ -1,7 +1,7 @@
 //! The World's own tables, seen as columns.
 //!
-//! Each kind of row has one bevy table, in which row `n` is the entity with id `n`. All of the engine's unsafe access
-//! to a World is here.
+//! Each kind of row has one bevy table, in which row `n` is the entity with id `n`. The rows of an outsized chunk may
+//! spill out of theirs while no system can query them. All of the engine's unsafe access to a World is here.
 #![allow(unsafe_code)]
 
 use std::mem::ManuallyDrop;
@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicUsize;
 
 use bevy_ecs::archetype::ArchetypeId;
 use bevy_ecs::component::{ComponentId, IS_RESOURCE};
-use bevy_ecs::prelude::{Bundle, Component, Entity, Observer, Resource, World};
+use bevy_ecs::prelude::{Component, Entity, Observer, Resource, World};
 use bevy_ecs::storage::{Storages, TableId};
 
 use super::journal::{Failure, Journal};
@@ -31,12 +31,27 @@ pub enum Kind {
     Inst,
 }
 
+/// How many instructions, or uses, get entities where rows may spill. An entity takes four to twelve times its row.
+const MOST_ENTITIES: usize = 3 * CHUNK_INSTS;
+
 const KINDS: [Kind; 5] = [Kind::Func, Kind::Arg, Kind::Block, Kind::Use, Kind::Inst];
+
+impl Kind {
+    fn can_spill(self) -> bool {
+        matches!(self, Self::Use | Self::Inst)
+    }
+}
 
 /// An id whose rows are entities. The id is also a component of its entity.
 pub trait RowId: Id + Component {
     #[doc(hidden)]
     const KIND: Kind;
+
+    /// Whether rows of this kind can spill.
+    #[doc(hidden)]
+    fn can_spill(&self) -> bool {
+        Self::KIND.can_spill()
+    }
 }
 
 macro_rules! world_columns {
@@ -69,6 +84,32 @@ macro_rules! world_columns {
             capacities: [usize; KINDS.len()],
         }
 
+        /// The columns of the kinds that have spilled. All of one kind have the same length.
+        #[derive(Default)]
+        struct Spill {
+            $($($name: Vec<$row>,)*)*
+        }
+
+        impl Spill {
+            fn copy_from(&mut self, kind: Kind, rows: &Slices<'_>) {
+                match kind {
+                    $(Kind::$kind => { $(rows.$name.clone_into(&mut self.$name);)* })*
+                }
+            }
+
+            fn copy_to(&self, kind: Kind, rows: SlicesMut<'_>) {
+                match kind {
+                    $(Kind::$kind => { $(rows.$name.copy_from_slice(&self.$name[..rows.$name.len()]);)* })*
+                }
+            }
+
+            fn resize(&mut self, kind: Kind, len: usize) {
+                match kind {
+                    $(Kind::$kind => { $(self.$name.resize(len, <$row>::default());)* })*
+                }
+            }
+        }
+
         impl ComponentIds {
             fn register(world: &mut World) -> Self {
                 Self { $($($name: world.register_component::<$row>(),)*)* }
@@ -88,7 +129,7 @@ macro_rules! world_columns {
         }
 
         impl Pointers {
-            fn new(storages: &Storages, layout: &Layout) -> Self {
+            fn of_tables(storages: &Storages, layout: &Layout) -> Self {
                 let table = |kind: Kind| &storages.tables[layout.homes[kind as usize].table];
                 Self {
                     $($($name: {
@@ -99,6 +140,26 @@ macro_rules! world_columns {
                     lens: KINDS.map(|kind| layout.len(kind).min(table(kind).entity_count() as usize)),
                     capacities: KINDS.map(|kind| table(kind).entity_count() as usize),
                 }
+            }
+
+            /// Only for reading.
+            fn new(storages: &Storages, layout: &Layout) -> Self {
+                let mut pointers = Self::of_tables(storages, layout);
+                $(if layout.homes[Kind::$kind as usize].has_spilled {
+                    $(pointers.$name = layout.spill.$name.as_ptr().cast_mut();)*
+                    let capacity = usize::MAX$(.min(layout.spill.$name.len()))*;
+                    pointers.lens[Kind::$kind as usize] = layout.len(Kind::$kind).min(capacity);
+                    pointers.capacities[Kind::$kind as usize] = capacity;
+                })*
+                pointers
+            }
+
+            fn for_writing(storages: &Storages, layout: &mut Layout) -> Self {
+                let mut pointers = Self::new(storages, layout);
+                $(if layout.homes[Kind::$kind as usize].has_spilled {
+                    $(pointers.$name = layout.spill.$name.as_mut_ptr();)*
+                })*
+                pointers
             }
 
             /// # Safety
@@ -171,11 +232,14 @@ struct Home {
     /// By row. Those from `len` on are spare: spawning costs more than all else that a load does.
     entities: Vec<Entity>,
     len: usize,
+    /// Whether the rows are in the [`Spill`], and the table is out of date.
+    has_spilled: bool,
 }
 
 pub(super) struct Layout {
     ids: ComponentIds,
     homes: [Home; KINDS.len()],
+    spill: Spill,
 }
 
 impl Layout {
@@ -184,9 +248,9 @@ impl Layout {
             let mut entities = Vec::new();
             spawn_blank(world, kind, 0..1, &mut entities);
             let location = world.entity(entities[0]).location();
-            Home { table: location.table_id, archetype: location.archetype_id, entities, len: 0 }
+            Home { table: location.table_id, archetype: location.archetype_id, entities, len: 0, has_spilled: false }
         });
-        Self { ids: ComponentIds::register(world), homes }
+        Self { ids: ComponentIds::register(world), homes, spill: Spill::default() }
     }
 
     #[inline]
@@ -197,6 +261,7 @@ impl Layout {
     #[inline]
     pub fn entity<I: RowId>(&self, id: I) -> Entity {
         let home = &self.homes[I::KIND as usize];
+        assert!(!home.has_spilled, "a pass that lets rows spill cannot ask for their entities");
         home.entities[..home.len][id.index()]
     }
 
@@ -221,6 +286,7 @@ pub(super) struct State {
     pub failure: Option<Failure>,
     /// Whether systems may query the rows. If not, spare entities can stay, and every change is the editor's.
     pub queried: bool,
+    pub may_spill: bool,
     pub changed: bool,
     /// Whether the editor has spawned an entity or attached a component.
     pub has_additions: bool,
@@ -247,6 +313,7 @@ impl Loaded {
             journal: Journal::default(),
             failure: None,
             queried: true,
+            may_spill: false,
             changed: false,
             has_additions: false,
             flow_is_valid: Vec::new(),
@@ -295,12 +362,13 @@ pub(super) struct Rows<'w> {
 
 impl<'w> Rows<'w> {
     pub fn new(world: &'w mut World) -> Self {
-        let state = world.resource_mut::<Loaded>().0.take().expect("no editor is open");
-        Self { pointers: Pointers::new(world.storages(), &state.layout), state: ManuallyDrop::new(state), world }
+        let mut state = world.resource_mut::<Loaded>().0.take().expect("no editor is open");
+        let pointers = Pointers::for_writing(world.storages(), &mut state.layout);
+        Self { pointers, state: ManuallyDrop::new(state), world }
     }
 
     fn refresh(&mut self) {
-        self.pointers = Pointers::new(self.world.storages(), &self.state.layout);
+        self.pointers = Pointers::for_writing(self.world.storages(), &mut self.state.layout);
     }
 
     #[inline(always)]
@@ -342,19 +410,14 @@ impl<'w> Rows<'w> {
         std::mem::swap(dominators, &mut entity.get_mut().expect("a function has `Dominators`"));
     }
 
-    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
-        self.state.has_additions = true;
-        self.with_world(|world, _| world.spawn(bundle).id())
-    }
-
     /// Makes `len` the number of rows of a kind. New rows hold whatever was there.
-    #[inline]
+    #[inline(always)]
     pub fn set_len(&mut self, kind: Kind, len: usize) {
         self.state.layout.homes[kind as usize].len = len;
         if len <= self.pointers.capacities[kind as usize] {
             self.pointers.lens[kind as usize] = len;
         } else {
-            self.spawn_spare(kind, len + len / 8 + 16);
+            self.spawn_spare(kind, len + len / 16 + 64);
         }
     }
 
@@ -368,17 +431,60 @@ impl<'w> Rows<'w> {
 
     #[cold]
     fn spawn_spare(&mut self, kind: Kind, total: usize) {
-        self.with_world(|world, layout| {
-            let entities = &mut layout.homes[kind as usize].entities;
-            spawn_blank(world, kind, entities.len()..total, entities);
+        if !(self.state.may_spill && kind.can_spill() && total > MOST_ENTITIES) {
+            return self.with_world(|world, layout| {
+                let entities = &mut layout.homes[kind as usize].entities;
+                spawn_blank(world, kind, entities.len()..total, entities);
+            });
+        }
+        if !self.state.layout.homes[kind as usize].has_spilled {
+            // SAFETY: as for `get`. These slices are of the table, so they do not overlap the columns written.
+            let rows = unsafe { Pointers::of_tables(self.world.storages(), &self.state.layout).slices() };
+            self.with_world(|_, layout| layout.spill.copy_from(kind, &rows));
+        }
+        self.with_world(|_, layout| {
+            layout.spill.resize(kind, total);
+            layout.homes[kind as usize].has_spilled = true;
         });
+    }
+
+    /// Leaves no rows, and nothing spilled.
+    pub fn clear(&mut self) {
+        self.with_world(|_, layout| layout.homes.iter_mut().for_each(|home| (home.len, home.has_spilled) = (0, false)));
+    }
+
+    /// Like [`Rows::clear`], and frees the memory of what had spilled.
+    pub fn shrink(&mut self) {
+        self.clear();
+        self.state.layout.spill = Spill::default();
+    }
+
+    /// Gives every row its entity, from now until the next load.
+    pub fn forbid_spilling(&mut self) {
+        self.state.may_spill = false;
+        for kind in KINDS {
+            if self.state.layout.homes[kind as usize].has_spilled {
+                self.with_world(|_, layout| layout.homes[kind as usize].has_spilled = false);
+                self.set_len(kind, self.state.layout.len(kind));
+                // SAFETY: as for `get_mut`. The slices of this kind are of its table now, and no others are touched.
+                let rows = unsafe { self.pointers.slices_mut() };
+                self.state.layout.spill.copy_to(kind, rows);
+            }
+        }
+    }
+
+    /// Adds rows that hold whatever was there, and returns the first.
+    #[inline(always)]
+    pub fn extend(&mut self, kind: Kind, count: usize) -> usize {
+        let first = self.state.layout.len(kind);
+        self.set_len(kind, first + count);
+        first
     }
 
     /// Adds blank rows and returns the first.
     #[inline(always)]
     pub fn grow(&mut self, kind: Kind, count: usize) -> usize {
-        let first = self.state.layout.len(kind);
-        self.set_len(kind, first + count);
+        let first = self.extend(kind, count);
         self.get_mut().blank(kind, first..first + count);
         first
     }
@@ -386,6 +492,7 @@ impl<'w> Rows<'w> {
     /// Readies the World for queries: despawns the spare entities, and marks every row as new and changed, because
     /// writes to whole columns pass bevy's change detection by.
     pub fn expose(&mut self) {
+        self.forbid_spilling();
         self.with_world(|world, layout| {
             for home in &mut layout.homes {
                 home.entities.drain(home.len..).rev().for_each(|entity| _ = world.try_despawn(entity));
@@ -401,10 +508,11 @@ impl<'w> Rows<'w> {
         });
     }
 
-    /// Removes all that systems added: their entities, and their components on rows.
-    pub fn forget_additions(&mut self) {
+    /// Removes all that systems added: their entities, and their components on rows. Rows can have moved only if the
+    /// World `was_exposed`.
+    pub fn forget_additions(&mut self, was_exposed: bool) {
         self.with_world(|world, layout| {
-            if !layout.is_intact(world.storages()) {
+            if was_exposed && !layout.is_intact(world.storages()) {
                 let all = layout.homes.iter_mut().flat_map(|home| home.entities.drain(..));
                 all.for_each(|entity| _ = world.try_despawn(entity));
             }

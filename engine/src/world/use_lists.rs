@@ -44,8 +44,20 @@ impl UseLists {
         &mut heads[row]
     }
 
+    /// The rows from `first` on now hold `values`.
+    #[inline(never)]
+    pub fn link_all(&mut self, first: usize, values: &[Value]) {
+        (first..).zip(values).for_each(|(row, &value)| self.link(row, value));
+    }
+
+    /// The rows from `first` on no longer hold `values`.
+    #[inline(never)]
+    pub fn unlink_all(&mut self, first: usize, values: &[Value]) {
+        (first..).zip(values).for_each(|(row, &value)| self.unlink(row, value));
+    }
+
     #[inline]
-    pub fn link(&mut self, row: usize, value: Value) {
+    fn link(&mut self, row: usize, value: Value) {
         if value.is_metadata() {
             return;
         }
@@ -60,7 +72,7 @@ impl UseLists {
     }
 
     #[inline]
-    pub fn unlink(&mut self, row: usize, value: Value) {
+    fn unlink(&mut self, row: usize, value: Value) {
         if value.is_metadata() {
             return;
         }

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use bevy_ecs::schedule::Schedule;
 use ecsir_engine::store::Lazy;
 use ecsir_engine::world::{ChunkWorld, Failure, Journal, Outcome};
-use ecsir_engine::{Chunk, ChunkId, Header, Module, Tables, View};
+use ecsir_engine::{CHUNK_INSTS, Chunk, ChunkId, Header, Module, Tables, View};
 use rayon::prelude::*;
 
-use super::pass::{FunctionPass, Progress};
+use super::pass::{Access, FunctionPass, Progress};
 
 /// What one of several fused passes did.
 #[derive(Clone, Default)]
@@ -42,7 +42,12 @@ struct Worker {
     world: ChunkWorld,
     schedules: Vec<Schedule>,
     reports: Vec<Report>,
+    /// The instructions of the last chunk, as it was loaded and as it was packed.
+    last_lens: [usize; 2],
 }
+
+/// After this many instructions, a worker frees its buffers when chunks get small, so that their results can use the memory.
+const OUTSIZED: usize = 8 * CHUNK_INSTS;
 
 /// Runs `passes` one after another on each chunk, and gives a report for each. After a failure the module is incomplete.
 pub(super) fn run(
@@ -57,10 +62,12 @@ pub(super) fn run(
     // Rayon has no state for each thread, so a job borrows a worker and gives it back.
     let pool = Mutex::new(Vec::<Worker>::new());
     let lock = || pool.lock().unwrap_or_else(PoisonError::into_inner);
+    let schedules = || passes.iter().map(|pass| pass.schedule()).collect();
     let new_worker = || Worker {
         world: ChunkWorld::new(journal.keeps_notes()),
-        schedules: passes.iter().map(|pass| pass.schedule()).collect(),
+        schedules: schedules(),
         reports: vec![Report::default(); passes.len()],
+        last_lens: [0; 2],
     };
     // The failure that is reported is that of the first chunk, so only later ones may be skipped.
     let first_failed = AtomicUsize::new(usize::MAX);
@@ -73,8 +80,14 @@ pub(super) fn run(
         let first = passes.iter().position(|pass| (pass.wants)(&view))?;
         let idle = lock().pop();
         let mut worker = idle.unwrap_or_else(new_worker);
+        let (len, [loaded, packed]) = (view.columns.ops.len(), worker.last_lens);
+        if packed > OUTSIZED && 2 * len < loaded {
+            worker.world.shrink();
+            worker.schedules = schedules();
+        }
         // Taking the chunk frees its old columns as soon as the new ones exist.
         let result = worker.run(tables, header, std::mem::take(chunk), passes, first, progress);
+        worker.last_lens = [len, result.as_ref().map_or(0, |outcome| outcome.chunk.ops.len())];
         lock().push(worker);
         let result = result.inspect_err(|_| _ = first_failed.fetch_min(row, Ordering::Relaxed));
         Some((ChunkId::new(row), result))
@@ -107,6 +120,7 @@ impl Worker {
         progress: &Progress,
     ) -> Result<Outcome, Stopped> {
         progress.check().map_err(|failure| Stopped(first, failure))?;
+        self.world.set_spilling(passes[first].access == Access::SpilledRows);
         self.world.load(tables, header, chunk.get());
         drop(chunk);
         let mut last = first;
@@ -115,10 +129,10 @@ impl Worker {
                 continue;
             }
             let (schedule, started) = (&mut self.schedules[position], Instant::now());
-            if pass.editors_only {
-                self.world.run_editors(schedule);
-            } else {
-                schedule.run(self.world.world_mut());
+            self.world.set_spilling(pass.access == Access::SpilledRows);
+            match pass.access {
+                Access::Queries => schedule.run(self.world.world_mut()),
+                Access::Editors | Access::SpilledRows => self.world.run_editors(schedule),
             }
             self.reports[position].add(self.world.journal(), started.elapsed());
             self.world.check().map_err(|failure| Stopped(position, failure))?;

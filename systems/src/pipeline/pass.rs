@@ -58,14 +58,22 @@ impl From<FunctionPass> for Pass {
 pub struct FunctionPass {
     add_systems: Arc<dyn Fn(&mut Schedule) + Send + Sync>,
     pub(super) wants: Arc<dyn Fn(&View<'_>) -> bool + Send + Sync>,
-    pub(super) editors_only: bool,
+    pub(super) access: Access,
+}
+
+/// How much of the World a pass needs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Queries,
+    Editors,
+    SpilledRows,
 }
 
 impl FunctionPass {
     /// A pass of the system, or the tuple of systems in order, that `systems` makes. Each worker calls it once.
     pub fn new<M, S: IntoScheduleConfigs<ScheduleSystem, M>>(systems: impl Fn() -> S + Send + Sync + 'static) -> Self {
         let add_systems = Arc::new(move |schedule: &mut Schedule| _ = schedule.add_systems(systems().chain()));
-        Self { add_systems, wants: Arc::new(|_| true), editors_only: false }
+        Self { add_systems, wants: Arc::new(|_| true), access: Access::Queries }
     }
 
     /// Skips the chunks that `wants` refuses, without loading them.
@@ -78,7 +86,14 @@ impl FunctionPass {
     /// [`ChunkWorld::run_editors`](ecsir_engine::world::ChunkWorld::run_editors).
     #[must_use]
     pub fn editors_only(self) -> Self {
-        Self { editors_only: true, ..self }
+        Self { access: Access::Editors, ..self }
+    }
+
+    /// Like [`FunctionPass::editors_only`], and promises not to ask for the entity of an instruction or a use. See
+    /// [`ChunkWorld::set_spilling`](ecsir_engine::world::ChunkWorld::set_spilling).
+    #[must_use]
+    pub fn spilling(self) -> Self {
+        Self { access: Access::SpilledRows, ..self }
     }
 
     pub(crate) fn schedule(&self) -> Schedule {

@@ -63,7 +63,7 @@ pub fn place_pass(placement: Placement) -> Pass {
                 }
             }
         };
-        context.run_on_functions(module, &FunctionPass::new(system).editors_only())
+        context.run_on_functions(module, &FunctionPass::new(system).spilling())
     })
 }
 
