@@ -103,7 +103,7 @@ impl<T: Pod> Pool<T> {
         pool
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize) -> &[T] {
         match row.checked_sub(self.sealed_len) {
             None => {

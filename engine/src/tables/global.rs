@@ -101,7 +101,7 @@ impl Global {
         [self.init, self.personality, self.prefix, self.prologue]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn decode(record: &[Word]) -> Self {
         let record: &[Word; Self::WORDS] = record.try_into().expect("a global's record has a fixed length");
         let field = |word: usize, shift: u32, bits: u32| record[word].raw() >> shift & ((1 << bits) - 1);
@@ -175,7 +175,8 @@ pub struct Comdat {
 }
 
 impl Tables {
-    #[inline]
+    /// Most callers want one field, and decode only that.
+    #[inline(always)]
     pub fn global(&self, id: GlobalId) -> Global {
         Global::decode(self[Tag::Global].get(id.index()))
     }

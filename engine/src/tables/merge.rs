@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::{GlobalKind, Node, Record, Tables};
 use crate::ir::GlobalId;
-use crate::store::{Tag, Word};
+use crate::store::{Pool, Tag, Word};
 
 /// Where an overlay's own rows went. Every other word maps to itself.
 #[derive(Clone, Default)]
@@ -90,18 +90,15 @@ impl Tables {
         for tag in Self::RECORD_TAGS {
             let own = &overlay[tag];
             renumbering.begin(tag, own.sealed_len());
+            if tag == Tag::Node {
+                self.absorb_nodes(own, &mut renumbering, |target, source| unfinished.push((tag, target, source)));
+                continue;
+            }
             for row in own.sealed_len()..own.len() {
                 let source = own.get(row);
                 renumbering.mapped(source, &mut record);
-                let refers_ahead = || Node::new(source).children().any(|child| child.index() >= row);
                 let known = self[tag].len();
-                let target = match tag {
-                    Tag::Node if refers_ahead() => {
-                        unfinished.push((tag, known, source));
-                        self[tag].push_unindexed(&record)
-                    }
-                    _ => self[tag].intern(&record),
-                };
+                let target = self[tag].intern(&record);
                 if tag == Tag::Global {
                     let (id, defines) =
                         (GlobalId::new(target), super::Global::decode(source).kind != GlobalKind::Absent);
@@ -121,6 +118,35 @@ impl Tables {
             }
         }
         renumbering
+    }
+
+    /// The table of nodes outgrows the cache, so those that do not refer to each other are looked up as a batch. One that
+    /// refers ahead takes a row, and is left `unfinished`.
+    fn absorb_nodes<'a>(
+        &mut self,
+        own: &'a Pool<Word>,
+        renumbering: &mut Renumbering,
+        mut unfinished: impl FnMut(usize, &'a [Word]),
+    ) {
+        const MOST_WAITING: usize = 128;
+        let (nodes, mut waiting, mut record) = (&mut self[Tag::Node], Pool::<Word>::default(), Record::new());
+        for row in own.sealed_len()..=own.len() {
+            let source = (row < own.len()).then(|| own.get(row));
+            let needs =
+                source.map(|source| Node::new(source).children().fold(0, |end, child| end.max(child.index() + 1)));
+            if waiting.len() == MOST_WAITING || needs.is_none_or(|needs| needs > row - waiting.len()) {
+                nodes.intern_all(waiting.len(), |own| waiting.get(own), |target| renumbering.push(Tag::Node, target));
+                waiting.discard_own();
+            }
+            let Some((source, needs)) = source.zip(needs) else { break };
+            renumbering.mapped(source, &mut record);
+            if needs > row {
+                unfinished(nodes.len(), source);
+                renumbering.push(Tag::Node, nodes.push_unindexed(&record));
+            } else {
+                waiting.push(&record);
+            }
+        }
     }
 }
 

@@ -107,7 +107,7 @@ impl Tables {
     }
 
     /// The record that `word` refers to, which is empty for `NONE`.
-    #[inline]
+    #[inline(always)]
     fn record(&self, tag: Tag, word: Word) -> &[Word] {
         if word.is_none() { &[] } else { self[tag].get(word.index()) }
     }

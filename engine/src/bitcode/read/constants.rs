@@ -58,7 +58,7 @@ impl Constants<'_, '_> {
     fn resolve(&mut self, index: usize) -> Result<Value, Fault> {
         let (mut value, ty) = self.scope.values.own[self.first + index];
         if value.is_none() {
-            if self.path.len() > MAX_NESTING as usize {
+            if self.path.len() > MAX_NESTING as usize || self.path.contains(&index) {
                 return Err(TOO_DEEP);
             }
             self.path.push(index);
@@ -84,7 +84,12 @@ impl Constants<'_, '_> {
     }
 
     fn all(&mut self, ids: impl IntoIterator<Item = u64>) -> Result<SmallVec<[Value; 8]>, Fault> {
-        ids.into_iter().map(|id| self.operand(id)).collect()
+        // This recurses to the limit of nesting, where iterator adapters would overflow a debug build's stack.
+        let mut values = SmallVec::new();
+        for id in ids {
+            values.push(self.operand(id)?);
+        }
+        Ok(values)
     }
 
     fn global(&mut self, id: u64) -> Result<GlobalId, Fault> {

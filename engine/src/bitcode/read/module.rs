@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::attributes::Groups;
-use super::body::{Bodies, FunctionBlock};
+use super::body::{Bodies, Decoded, FunctionBlock};
 use super::scope::{
     Lists, OUT_OF_RANGE, Operands, Scope, TOO_SHORT, alignment, at_most, bytes_of, keyword, optional_item,
 };
@@ -11,7 +11,7 @@ use super::{constants, layout, metadata, types};
 use crate::bitcode::codes::{ENTRY, GLOBAL_LAYOUTS, GlobalPart, LINKAGES, UNNAMED_ADDRS, attr, block, md, module};
 use crate::bitcode::stream::{BlockInfo, Entry, Fault, Reader};
 use crate::limits::MAX_ADDRESS_SPACE;
-use crate::store::{Column, Tag};
+use crate::store::{Column, Lazy, Tag};
 use crate::upgrade::{self, OldIntrinsic};
 use crate::*;
 
@@ -243,31 +243,20 @@ impl ModuleReader<'_> {
         let batches: Vec<&[FunctionBlock]> =
             self.functions.chunk_by(|one, next| one.bits.start / BATCH_BITS == next.bits.start / BATCH_BITS).collect();
         let (base, mut chunks) = (tables.clone(), Vec::new());
-        // A few batches at a time, so that few overlays wait to be merged.
-        for wave in batches.chunks(8 * rayon::current_num_threads()) {
-            let decode = |&batch: &&[FunctionBlock]| {
-                Bodies::new(Scope::new(base.clone(), &values.own, &metadata.own), &self.lists, &self.info)
-                    .read(reader.clone(), batch)
-            };
-            let mut merged = Vec::new();
-            for decoded in wave.par_iter().map(decode).collect::<Vec<_>>() {
-                let decoded = decoded.map_err(|(at, fault)| {
-                    reader.at = at;
-                    fault
-                })?;
-                let renumbering = tables.absorb(&decoded.tables);
-                for (function, attachments) in decoded.attachments {
-                    tables.update_global(function, |global| {
-                        global.attachments = AttachId(renumbering.map(attachments.0))
-                    });
-                }
-                tables.seal_full_pages();
-                merged.push((renumbering, decoded.chunks));
-            }
-            chunks.par_extend(merged.into_par_iter().flat_map_iter(|(renumbering, mut chunks)| {
-                chunks.iter_mut().for_each(|chunk| chunk.renumber(&renumbering));
-                chunks.into_iter().map(Into::into)
-            }));
+        let decode = |&batch: &&[FunctionBlock]| {
+            Bodies::new(Scope::new(base.clone(), &values.own, &metadata.own), &self.lists, &self.info)
+                .read(reader.clone(), batch)
+        };
+        // A few batches at a time, so that few overlays wait. One thread merges each wave while the next is decoded.
+        let mut waves = batches.chunks(4 * rayon::current_num_threads()).chain([&[][..]]);
+        let decoded = waves.try_fold(Vec::new(), |waiting, wave| {
+            let decode_wave = || wave.par_iter().with_max_len(1).map(decode).collect::<Vec<_>>();
+            let ((), next) = rayon::join(|| merge(&mut tables, &mut chunks, waiting), decode_wave);
+            next.into_iter().collect::<Result<Vec<_>, _>>()
+        });
+        if let Err((at, fault)) = decoded {
+            reader.at = at;
+            return Err(fault);
         }
         drop(base);
         let mut module = Module { tables, header: self.header, order: Column::from(&self.order[..]).into(), chunks };
@@ -275,4 +264,20 @@ impl ModuleReader<'_> {
         module.tables.seal();
         Ok(module)
     }
+}
+
+fn merge(tables: &mut Tables, chunks: &mut Vec<Lazy<Chunk>>, wave: Vec<Decoded>) {
+    let mut merged = Vec::new();
+    for decoded in wave {
+        let renumbering = tables.absorb(&decoded.tables);
+        for (function, attachments) in decoded.attachments {
+            tables.update_global(function, |global| global.attachments = AttachId(renumbering.map(attachments.0)));
+        }
+        tables.seal_full_pages();
+        merged.push((renumbering, decoded.chunks));
+    }
+    chunks.par_extend(merged.into_par_iter().flat_map_iter(|(renumbering, mut chunks)| {
+        chunks.iter_mut().for_each(|chunk| chunk.renumber(&renumbering));
+        chunks.into_iter().map(Into::into)
+    }));
 }
