@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::context::Context;
 use super::fault::{Check, Faults, Flaw};
+use super::intrinsics::Role;
 use super::operations::Operation;
 use super::types::Class;
 use crate::analysis::{Cfg, Dominators};
@@ -296,6 +297,12 @@ impl<'a> Body<'a> {
     #[inline]
     fn check_operand(&mut self, user: InstId, position: usize, operand: Value) -> Check<TypeId> {
         let outcome = match operand.kind() {
+            // Asking first spares each call to an intrinsic the wording of a fault.
+            ValueKind::Global(global)
+                if self.context.symbol(global).role != Role::Ordinary && self.is_exempt(user, position, operand) =>
+            {
+                Ok(self.context.symbol(global).ptr_ty)
+            }
             ValueKind::Const(_) | ValueKind::Global(_) => self.context.use_constant(operand),
             ValueKind::Inst(def) => {
                 self.check_local(operand)?;

@@ -51,7 +51,10 @@ impl<'a> Body<'a> {
     pub(super) fn param_attr(&self, call: &Call<'_>, number: usize, kind: AttrKind) -> Option<&'a Attr> {
         let (callee, position) = (self.callee(call), AttrPosition::Param(number as u32));
         let lists = [call.attrs, if callee.value_ty == call.fn_ty { callee.attrs } else { AttrListId::NONE }];
-        lists.into_iter().find_map(|list| self.context.tables.attrs_at(list, position).get(kind))
+        lists
+            .into_iter()
+            .filter(|list| list.is_some())
+            .find_map(|list| self.context.tables.attrs_at(list, position).get(kind))
     }
 
     pub(super) fn has_fn_attr(&self, call: &Call<'_>, kind: AttrKind) -> bool {
@@ -217,9 +220,11 @@ impl<'a> Body<'a> {
             !own.has(AttrKind::Preallocated) || callee.role == Role::Known(Intrinsic::CallPreallocatedArg),
             "only a call to `llvm.call.preallocated.arg` can itself be `preallocated`"
         );
+        let declared = if callee.value_ty == call.fn_ty { callee.attrs } else { AttrListId::NONE };
         for (number, &arg) in call.args.iter().enumerate() {
-            let has = |kind: AttrKind| self.param_attr(call, number, kind).is_some();
-            let own = tables.attrs_at(call.attrs, AttrPosition::Param(number as u32));
+            let [own, declared] =
+                [call.attrs, declared].map(|list| tables.attrs_at(list, AttrPosition::Param(number as u32)));
+            let has = |kind: AttrKind| own.has(kind) || declared.has(kind);
             if has(AttrKind::InAlloca) && self.opcode_of(arg) == Some(Opcode::Alloca) {
                 let flags = self.view.op(InstId(arg.0)).flags();
                 ensure!(flags.contains(Flags::INALLOCA), "the slot passed as `inalloca` must be `alloca inalloca`");
