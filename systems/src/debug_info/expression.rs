@@ -10,9 +10,8 @@ pub fn elements(tables: &Tables, expression: Value) -> Elements {
     expression.as_expr().map_or_else(Elements::new, |id| tables.expr(id).collect())
 }
 
-/// How many bits of `variable` an expression describes, if that is known.
-pub fn described_bits(tables: &Tables, variable: Value, elements: &[u64]) -> Option<u64> {
-    let whole = tables.as_node(variable).and_then(|variable| tables.variable_bits(variable));
+/// How many bits of a variable that has `whole` an expression describes, if that is known.
+pub fn described_bits(whole: Option<u64>, elements: &[u64]) -> Option<u64> {
     operations(elements).fold(whole, |bits, operation| match *operation {
         [FRAGMENT, _, size] => Some(bits.map_or(size, |bits| bits.min(size))),
         _ => whole,

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 /// Far more than any real nesting of scopes or inlined calls, and an end to a cycle of them.
 const MAX_NESTING: usize = 4096;
 
-type Chain = SmallVec<[NodeId; 8]>;
+type Chain = SmallVec<[NodeId; 16]>;
 /// A line and a column.
 type Position = [Value; 2];
 
@@ -34,10 +34,28 @@ fn frames(tables: &Tables, loc: NodeId) -> Chain {
 
 /// The scopes around `loc`, out to its subprogram.
 fn scopes(tables: &Tables, loc: NodeId) -> impl Iterator<Item = NodeId> {
-    let outer = |&scope: &NodeId| {
-        Some(tables.node(scope)).filter(|node| node.kind() != NodeKind::Subprogram)?.child(Field::Scope)
-    };
-    std::iter::successors(tables.node(loc).child(Field::Scope), outer).take(MAX_NESTING)
+    std::iter::successors(tables.node(loc).child(Field::Scope), |&scope| outer(tables, scope)).take(MAX_NESTING)
+}
+
+#[inline]
+fn outer(tables: &Tables, scope: NodeId) -> Option<NodeId> {
+    Some(tables.node(scope)).filter(|node| node.kind() != NodeKind::Subprogram)?.child(Field::Scope)
+}
+
+/// The innermost scope around both. It is usually near, so the two walks take turns.
+fn common_scope(tables: &Tables, one: NodeId, other: NodeId) -> Option<NodeId> {
+    let mut ends = [one, other].map(|loc| tables.node(loc).child(Field::Scope));
+    let mut seen = Chain::new();
+    while seen.len() < 2 * MAX_NESTING && ends != [None; 2] {
+        for &scope in ends.iter().flatten() {
+            if seen.contains(&scope) {
+                return Some(scope);
+            }
+            seen.push(scope);
+        }
+        ends = ends.map(|end| outer(tables, end?));
+    }
+    None
 }
 
 fn position(tables: &Tables, node: NodeId) -> Position {
@@ -75,13 +93,12 @@ pub fn merge(tables: &mut Tables, one: NodeId, other: NodeId) -> NodeId {
 }
 
 fn merge_frames(tables: &mut Tables, one: NodeId, other: NodeId, inlined_at: Value) -> Option<NodeBuilder> {
-    let (around_one, around_other): (Chain, Chain) = (scopes(tables, one).collect(), scopes(tables, other).collect());
-    let mut scope = *around_other.iter().find(|scope| around_one.contains(scope))?;
+    let mut scope = common_scope(tables, one, other)?;
     let file = |tables: &Tables, scope: NodeId| tables.node(scope).get(Field::File);
-    let files = [around_one[0], around_other[0]].map(|scope| file(tables, scope));
+    let files = [one, other].map(|loc| file(tables, tables.node(loc).child(Field::Scope).unwrap_or(scope)));
     if one != other && files != [file(tables, scope); 2] {
         // Textual inclusion: look for a scope of each that starts at the same place in the same file.
-        let (ones, others) = (places(tables, one, &around_one), places(tables, other, &around_other));
+        let (ones, others) = (places(tables, one), places(tables, other));
         let &(own, place) = others.iter().find(|(_, place)| ones.iter().any(|(_, known)| known == place))?;
         let mut alike = ones.iter().filter(|(_, known)| *known == place).map(|&(scope, _)| scope);
         let found = if alike.clone().any(|scope| scope == own) { own } else { alike.next()? };
@@ -113,13 +130,13 @@ fn merge_frames(tables: &mut Tables, one: NodeId, other: NodeId, inlined_at: Val
 }
 
 /// Each scope around `loc`, with its file and where it starts. One that does not say starts where its child does.
-fn places(tables: &Tables, loc: NodeId, around: &[NodeId]) -> Vec<(NodeId, (Value, Position))> {
+fn places(tables: &Tables, loc: NodeId) -> Vec<(NodeId, (Value, Position))> {
     let mut start = position(tables, loc);
-    let place = |&scope: &NodeId| {
+    let place = |scope: NodeId| {
         if tables.node(scope).kind() != NodeKind::LexicalBlockFile {
             start = position(tables, scope);
         }
         (scope, (tables.node(scope).get(Field::File), start))
     };
-    around.iter().map(place).collect()
+    scopes(tables, loc).map(place).collect()
 }

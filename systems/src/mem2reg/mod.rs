@@ -28,11 +28,12 @@ use crate::ssa::{PhiPlacer, Renamer};
 
 pub fn pass() -> FunctionPass {
     let has_slots = |view: &View<'_>| view.columns.ops.iter().any(|op| op.opcode() == Opcode::Alloca);
-    FunctionPass::new(|| promote_slots).only_where(has_slots).editors_only()
+    FunctionPass::new(|| promote_slots).only_where(has_slots).spilling()
 }
 
 fn promote_slots(mut editor: Editor<'_>, mut survey: Local<'_, Survey>, mut work: Local<'_, Work>) {
     let mut counts = Counts::default();
+    work.forget_nodes();
     for func in editor.funcs() {
         if is_optnone(&editor.view(), func) {
             survey.slots.clear();
@@ -62,6 +63,7 @@ impl SlotPromoter {
     /// Promotes those of `slots`, which are `alloca`s of the entry block of `func`, that can be. Uses of their loads
     /// change at the editor's next sweep.
     pub fn promote(&mut self, editor: &mut Editor<'_>, func: FuncId, slots: impl IntoIterator<Item = InstId>) {
+        self.work.forget_nodes();
         self.survey.chosen = Some(slots.into_iter().collect());
         promote_function(editor, func, &mut self.survey, &mut self.work, &mut Counts::default());
     }
@@ -74,9 +76,8 @@ fn promote_function(editor: &mut Editor<'_>, func: FuncId, survey: &mut Survey, 
     work.assumed_not_null = AHashMap::new();
     work.last_suffix = 0;
     while survey.run(editor, func) {
-        editor.with_flow(func, |editor, cfg, dominators| {
-            Promoter { editor, func, cfg, dominators, survey, work, counts }.promote_all();
-        });
+        let Survey { cfg, dominators, .. } = &*survey;
+        Promoter { editor, func, cfg, dominators, survey, work, counts }.promote_all();
         // Another slot can only have become promotable if its address was held by one that is now gone.
         if survey.holders.iter().all(|&holder| survey.slots[holder as usize].kept.is_some()) {
             break;
@@ -120,6 +121,11 @@ struct Work {
     spent_assigns: Vec<InstId>,
     /// A worker serves one module, so this is parsed once.
     layout: Option<DataLayout>,
+    /// What is known of this chunk's debug info: the merge of two locations, line 0 of a scope as inlined at a call, and
+    /// the bits of a type.
+    merged: AHashMap<[NodeId; 2], NodeId>,
+    line_zeros: AHashMap<[Value; 2], NodeId>,
+    type_bits: AHashMap<Value, Option<u64>>,
     /// Where each pointer was last assumed not to be null.
     assumed_not_null: AHashMap<Value, BlockId>,
     /// For notes: each promoted slot with itself, then with each value that it held.
@@ -141,6 +147,15 @@ struct Work {
     phi_names: AHashSet<StrId>,
     last_suffix: u32,
     text: Vec<u8>,
+}
+
+impl Work {
+    /// Another chunk's own nodes have the same ids.
+    fn forget_nodes(&mut self) {
+        self.merged.clear();
+        self.line_zeros.clear();
+        self.type_bits.clear();
+    }
 }
 
 /// One round over one function.

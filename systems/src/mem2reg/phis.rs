@@ -148,8 +148,9 @@ impl Promoter<'_, '_> {
                 if let Some(place) = self.work.joins[number].after {
                     self.describe_phi(self.work.variables[variable as usize].ties.clone(), phi, place);
                 }
-            } else if let Some(loc) = self.editor.view().loc(phi).some() {
-                let merged = merge(self.editor.tables_mut(), loc, stored_at);
+            } else if let Some(loc) = self.editor.view().loc(phi).some().filter(|&loc| loc != stored_at) {
+                let (tables, known) = (self.editor.tables_mut(), self.work.merged.entry([loc, stored_at]));
+                let merged = *known.or_insert_with(|| merge(tables, loc, stored_at));
                 self.editor.set_loc(phi, merged);
             }
         }

@@ -58,7 +58,10 @@ impl<'a> Promoter<'a, '_> {
             _ => return,
         };
         let slot = self.survey.slots[slot as usize];
-        let covers = match described_bits(view.tables, variable, &operations) {
+        let whole = view.tables.as_node(variable).and_then(|variable| {
+            *self.work.type_bits.entry(variable.get(Field::Type)).or_insert_with(|| view.tables.variable_bits(variable))
+        });
+        let covers = match described_bits(whole, &operations) {
             Some(bits) => {
                 let layout = self.work.layout.get_or_insert_with(|| self.editor.data_layout());
                 layout.of(view.tables, slot.ty).alloc_size().saturating_mul(8) >= bits
@@ -92,8 +95,10 @@ impl<'a> Promoter<'a, '_> {
     /// Inserts a `#dbg_value` for tie number `index`.
     fn describe(&mut self, index: usize, place: Place, expression: Value, value: Value) {
         let tie = &mut self.work.ties[index];
-        if tie.loc == self.editor.view().loc(tie.record) {
-            tie.loc = line_zero(self.editor.tables_mut(), tie.loc);
+        if tie.loc.is_some() && tie.loc == self.editor.view().loc(tie.record) {
+            let (loc, tables) = (tie.loc, self.editor.tables_mut());
+            let place = [Field::Scope, Field::InlinedAt].map(|field| tables.node(loc).get(field));
+            tie.loc = *self.work.line_zeros.entry(place).or_insert_with(|| line_zero(tables, loc));
         }
         self.editor.insert(place, NewInst::dbg_value(tie.variable, expression, value, tie.loc));
     }
