@@ -33,6 +33,11 @@ fn write(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()> {
     write_in_order(pieces.len(), out, || {
         let (mut printer, pieces) = (Printer::of_whole(module, &numbering), &pieces);
         move |index: usize, buffer: &mut Vec<u8>| {
+            // Growing step by step would touch twice the memory.
+            let room = pieces[index].room(module);
+            if buffer.capacity() < room {
+                *buffer = Vec::with_capacity(room);
+            }
             std::mem::swap(&mut printer.out.0, buffer);
             printer.piece(&pieces[index]);
             std::mem::swap(&mut printer.out.0, buffer);
@@ -44,6 +49,16 @@ struct Piece<'a> {
     /// Whether a blank line comes first.
     opens_section: bool,
     items: Items<'a>,
+}
+
+impl Piece<'_> {
+    /// More bytes than its text is likely to take.
+    fn room(&self, module: &Module) -> usize {
+        const LEAST: usize = 1 << 17;
+        let Items::Functions(functions) = self.items else { return LEAST };
+        let body = functions.iter().find_map(|&function| module.body(function));
+        body.map_or(LEAST, |(view, _)| LEAST.max(64 * view.columns.uses.len()))
+    }
 }
 
 enum Items<'a> {
