@@ -13,13 +13,14 @@ use regex::Regex;
 use toolchain::Toolchain;
 
 /// Each program, with a pointer whose relocation it needs, and perhaps an interior pointer to give the wrong base.
-const PROGRAMS: [(&str, &str, Option<&str>); 7] = [
+const PROGRAMS: [(&str, &str, Option<&str>); 8] = [
     ("lists", "next", None),
     ("trees", "left", None),
     ("interior", "cursor", Some("chosen")),
     ("aggregates", "five.2", None),
     ("exceptions", "a", None),
     ("slots", "eight", None),
+    ("variadic", "kept", None),
     ("polls", "counter", None),
 ];
 

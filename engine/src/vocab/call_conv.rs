@@ -29,6 +29,7 @@ impl CallConv {
     pub const C: Self = Self(0);
     pub const FAST: Self = Self(8);
     pub const COLD: Self = Self(9);
+    pub const SWIFT: Self = Self(16);
     pub const MAX: Self = Self(1023);
 
     pub fn name(self) -> Option<&'static str> {

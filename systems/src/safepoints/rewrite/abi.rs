@@ -2,7 +2,7 @@
 
 use ecsir_engine::world::{Editor, Failure, NewInst, Place};
 use ecsir_engine::{Attr, AttrKind, AttrPosition, AttrSetId, CallConv, DataLayout, FloatKind, InstId, Module};
-use ecsir_engine::{Tables, Type, TypeId, Value};
+use ecsir_engine::{Const, ConstExpr, Opcode, Tables, Type, TypeId, Value};
 
 use super::call::OwnedCall;
 use super::edges;
@@ -13,6 +13,8 @@ use crate::safepoints::policy::Managed;
 pub(super) enum Abi {
     /// The 64-bit kind, which is also assumed where a module names no target.
     X86,
+    /// Microsoft's, which passes a variadic float in two registers.
+    X86Variant,
     Aarch64,
     /// Apple's and Microsoft's, which pass variadic arguments differently from fixed ones.
     Aarch64Variant,
@@ -43,7 +45,7 @@ impl Abi {
         let triple = String::from_utf8_lossy(module.tables.str(module.header.triple));
         let has = |words: &[&str]| words.iter().any(|word| triple.contains(word));
         if triple.is_empty() || has(&["x86_64", "amd64"]) {
-            Self::X86
+            if has(&["windows", "cygwin", "mingw", "uefi"]) { Self::X86Variant } else { Self::X86 }
         } else if !has(&["aarch64", "arm64"]) {
             Self::Other
         } else if has(&["apple", "windows"]) {
@@ -83,9 +85,20 @@ impl Abi {
         }
         let is_plain = |&arg: &Value| matches!(tables.ty(view.type_of(arg)), Type::Int(_) | Type::Ptr(_));
         let (extra, returns) = (&call.args[signature.params.len()..], signature.ret != TypeId::VOID);
+        let result = self.classify(tables, layout, signature.ret, call.conv);
+        let needs_count = self == Self::X86 && !extra.iter().all(is_plain);
         let passes_alike = match self {
-            // Floats need a count in `al`, which no statepoint sets. Where LLVM's pass accepts them, so does this.
-            Self::X86 => extra.iter().all(is_plain) || !returns,
+            Self::X86 if needs_count => {
+                let is_narrow = |&arg: &Value| layout.of(tables, view.type_of(arg)).bits <= 128;
+                let declared = call.callee.as_global().map(|callee| tables.global(callee).attrs).unwrap_or_default();
+                let has_sret =
+                    |list| tables.attr_list(list).params().iter().any(|&set| tables.attr_set(set).has(AttrKind::SRet));
+                (call.conv, &result) == (CallConv::C, &Return::Registers)
+                    && extra.iter().all(is_narrow)
+                    && !has_sret(call.attrs)
+                    && !has_sret(declared)
+            }
+            Self::X86 | Self::X86Variant => extra.iter().all(is_plain),
             Self::Aarch64 => true,
             Self::Aarch64Variant => extra.is_empty(),
             Self::Other => extra.is_empty() || !returns,
@@ -95,18 +108,20 @@ impl Abi {
                 "a statepoint passes variadic arguments as fixed ones, which this target does not allow for these; call a wrapper with fixed parameters",
             );
         }
-        let result = self.classify(tables, layout, signature.ret, call.conv);
         if result == Return::Unsupported {
             return refuse(
                 "the back end cannot return this type through a statepoint; return it through an `sret` argument",
             );
         }
-        if result == Return::Registers && !(signature.variadic && returns) {
+        if result == Return::Registers && !(signature.variadic && returns) && !needs_count {
             return Ok(inst);
         }
         let mut call = OwnedCall::of(editor, inst);
         if result == Return::Memory {
             return Ok(return_through_memory(editor, inst, call, layout));
+        }
+        if needs_count {
+            count_vector_registers(editor.tables_mut(), &mut call);
         }
         call.retype(editor, editor.view().ty(inst));
         call.overwrite(editor, inst);
@@ -125,9 +140,9 @@ impl Abi {
         let Registers { general, float, x87, vector: [most, fewest] } = Registers::of(tables, layout, ty);
         let is_swift = matches!(conv.name(), Some("swiftcc" | "swifttailcc"));
         let (fits, overflows) = match self {
-            Self::X86 if is_swift => (general <= 4 && most <= 4 && x87 == 0, false),
+            Self::X86 | Self::X86Variant if is_swift => (general <= 4 && most <= 4 && x87 == 0, false),
             // A third and fourth float go on the x87 stack, where a statepoint cannot get at them.
-            Self::X86 => (
+            Self::X86 | Self::X86Variant => (
                 general <= 3 && most <= 4 && (float == 0 || most <= 2) && x87 == 0,
                 general > 3 || fewest - float > 4 || float + x87 > 4 || x87 > 2,
             ),
@@ -165,6 +180,18 @@ impl Registers {
         }
         own
     }
+}
+
+/// A variadic callee on x86-64 saves the vector registers only if `al` says that some are used, and no statepoint sets
+/// that. Swift's convention is C's but for passing `sret` in `rax`, so the bound goes there as one more argument.
+fn count_vector_registers(tables: &mut Tables, call: &mut OwnedCall) {
+    const VECTOR_REGISTERS: i64 = 8;
+    let (op, operands) = (Opcode::IntToPtr.into(), &[tables.int(TypeId::I64, VECTOR_REGISTERS)]);
+    let bound = ConstExpr { op, source: TypeId::NONE, in_range: None, operands };
+    let (position, sret) = (AttrPosition::Param(call.args.len() as u32), Attr::with_type(AttrKind::SRet, TypeId::I8));
+    call.attrs = tables.edit_attrs(call.attrs, position, |attrs| attrs.push(sret));
+    call.args.push(tables.intern_const(TypeId::PTR, Const::Expr(bound)));
+    call.conv = CallConv::SWIFT;
 }
 
 /// Does what the back end would: passes a slot for the result as a first argument. `inst` becomes the load from it.

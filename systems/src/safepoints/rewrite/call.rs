@@ -2,7 +2,7 @@
 
 use ecsir_engine::world::{Editor, NewInst, Place};
 use ecsir_engine::{
-    AttrKind, AttrListId, AttrPosition, Bundle, Call, CallConv, DataLayout, FnType, Global, GlobalKind,
+    Attr, AttrKind, AttrListId, AttrPosition, AttrSetId, Bundle, Call, CallConv, DataLayout, FnType, Global, GlobalKind,
 };
 use ecsir_engine::{InstId, Intrinsic, Op, Opcode, Tables, Type, TypeId, Value};
 use smallvec::SmallVec;
@@ -49,14 +49,17 @@ impl OwnedCall {
     fn adopt_declared_passing(&mut self, tables: &mut Tables) {
         let callee = self.callee.as_global().map(|callee| tables.global(callee));
         let Some(callee) = callee.filter(|callee| callee.value_ty == self.fn_ty) else { return };
+        let is_passing = |attr: &&Attr| OF_PASSING.contains(&attr.kind());
+        let passing = |tables: &Tables, set: AttrSetId| tables.attr_set(set).0.iter().any(|attr| is_passing(&attr));
+        if !tables.attr_list(callee.attrs).0.iter().skip(AttrPosition::Return.index()).any(|&set| passing(tables, set))
+        {
+            return;
+        }
         let params = (0..tables.attr_list(callee.attrs).params().len() as u32).map(AttrPosition::Param);
         for position in params.chain([AttrPosition::Return]) {
-            let (declared, own) = (tables.attrs_at(callee.attrs, position), tables.attrs_at(self.attrs, position));
-            let is_passing = |kind| OF_PASSING.contains(&kind);
-            if declared.0.iter().any(|attr| is_passing(attr.kind()))
-                && !own.0.iter().any(|attr| is_passing(attr.kind()))
-            {
-                let adopted: Vec<_> = declared.0.iter().copied().filter(|attr| is_passing(attr.kind())).collect();
+            let [declared, own] = [callee.attrs, self.attrs].map(|list| tables.attr_list(list).at(position));
+            if passing(tables, declared) && !passing(tables, own) {
+                let adopted: Vec<Attr> = tables.attr_set(declared).0.iter().filter(is_passing).copied().collect();
                 self.attrs = tables.edit_attrs(self.attrs, position, |attrs| attrs.extend(adopted));
             }
         }

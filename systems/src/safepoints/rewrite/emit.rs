@@ -45,6 +45,8 @@ pub(super) struct Emitter<'a> {
     templates: AHashMap<(Intrinsic, TypeId), NewInst>,
     /// By the wrapped call's attributes and type: the attributes of the statepoint, and of its result.
     attrs: AHashMap<(AttrListId, TypeId), [AttrListId; 2]>,
+    /// The last relocation, which the next of its type is made over.
+    relocation: NewInst,
     numbers: Vec<Value>,
     default_id: Value,
     gc_live: StrId,
@@ -54,7 +56,7 @@ impl<'a> Emitter<'a> {
     pub fn new(tables: &mut Tables, layout: &'a DataLayout) -> Self {
         let (slots, templates, attrs, numbers) = Default::default();
         let (default_id, gc_live) = (tables.int(TypeId::I64, DEFAULT_ID as i64), tables.intern_str(b"gc-live"));
-        Self { layout, slots, templates, attrs, numbers, default_id, gc_live }
+        Self { layout, slots, templates, attrs, relocation: NewInst::unreachable(), numbers, default_id, gc_live }
     }
 
     /// Rewrites `call`, whose row goes on standing for the result if that `is_used`.
@@ -174,13 +176,17 @@ impl<'a> Emitter<'a> {
         place: &mut Place,
     ) -> InstId {
         let (value, view) = (roots.live[position].0, editor.view());
-        let loc = view.loc(token);
-        let mut new = self.template(editor, Intrinsic::GcRelocate, view.type_of(value));
-        let [base, derived] =
-            [roots.bases[position] as usize, position].map(|index| self.number(editor.tables_mut(), index));
-        new.operands.insert_from_slice(0, &[token.into(), base, derived]);
-        let name = editor.suffixed_name(value, ".relocated");
-        let inst = editor.insert(*place, new.named(name).at(loc));
+        let (ty, loc) = (view.type_of(value), view.loc(token));
+        if self.relocation.ty != ty {
+            self.relocation = self.template(editor, Intrinsic::GcRelocate, ty);
+            self.relocation.operands.insert_from_slice(0, &[Value::NONE; 3]);
+        }
+        let base = self.number(editor.tables_mut(), roots.bases[position] as usize);
+        let derived = self.number(editor.tables_mut(), position);
+        let new = &mut self.relocation;
+        new.operands[..3].copy_from_slice(&[token.into(), base, derived]);
+        (new.name, new.loc) = (editor.suffixed_name(value, ".relocated"), loc);
+        let inst = editor.insert(*place, &*new);
         *place = Place::After(inst);
         inst
     }

@@ -15,6 +15,7 @@ mod prune;
 mod recompute;
 mod rename;
 mod strip;
+mod undefined;
 mod untracked;
 mod unwind;
 
@@ -49,7 +50,7 @@ pub const REWRITE: &str = "rewrite-statepoints-for-gc";
 pub fn rewrite_pass(strategies: Vec<Strategy>) -> Pass {
     Pass::module(move |module, context| {
         let Some(rewriter) = Rewriter::begin(module, &strategies) else { return Ok(()) };
-        context.run_on_functions(module, &FunctionPass::new(move || rewriter.systems()).editors_only())
+        context.run_on_functions(module, &FunctionPass::new(move || rewriter.systems()).spilling())
     })
 }
 
@@ -61,6 +62,7 @@ pub struct Rewriter {
     abi: Abi,
     /// The blocks that a `blockaddress` names.
     taken_blocks: AHashSet<(GlobalId, Origin)>,
+    has_undefined_members: bool,
 }
 
 /// On a function that is being rewritten.
@@ -86,8 +88,16 @@ impl Rewriter {
         };
         let taken_blocks = (0..tables[Tag::Const].len()).filter_map(taken_block).collect();
         let (layout, library, abi) = (module.data_layout(), Library::of(module), Abi::of(module));
+        let has_undefined_members = undefined::may_occur(tables);
         strip::strip_prototypes(module);
-        Some(Arc::new(Self { strategies: strategies.to_vec(), layout, library, abi, taken_blocks }))
+        Some(Arc::new(Self {
+            strategies: strategies.to_vec(),
+            layout,
+            library,
+            abi,
+            taken_blocks,
+            has_undefined_members,
+        }))
     }
 
     /// The systems that rewrite one chunk. Any that is chained after them can query the [`Safepoint`] entities.
@@ -125,7 +135,7 @@ impl Rewriter {
             .for_each(|inst| is_used[inst.index()] = true);
         make_room(&mut editor);
         let mut emitter = None;
-        let (mut live, mut bases) = (Vec::new(), Vec::new());
+        let (mut live, mut bases, mut updates) = (Vec::new(), Vec::new(), Vec::new());
         for_each_work(&mut editor, |editor, _, work| {
             let emitter = emitter.get_or_insert_with(|| Emitter::new(editor.tables_mut(), &self.layout));
             emitter.slots.clear();
@@ -138,8 +148,9 @@ impl Rewriter {
                 let (call, roots) = (safepoint.call, Roots { live: &live, bases: &bases });
                 let (tokens, relocations) = emitter.emit(editor, call, is_used[call.index()], roots)?;
                 count += relocations.as_flattened().iter().filter(|inst| inst.is_some()).count() as u64;
-                editor.update(entity, (tokens, Relocations(relocations)));
+                updates.push((entity, (tokens, Relocations(relocations))));
             }
+            editor.update_all(updates.drain(..));
             editor.journal().count("statepoints", work.safepoints.len() as u64);
             editor.journal().count("relocations", count);
             Ok(())
@@ -151,8 +162,8 @@ impl Rewriter {
 fn make_room(editor: &mut Editor<'_>) {
     // A statepoint's operands, for a call with a few arguments.
     const FOR_STATEPOINT: usize = 14;
-    // A place in `gc-live`, a relocation's four operands, and about half a phi with two edges.
-    const FOR_ROOT: usize = 7;
+    // A place in `gc-live`, a relocation's four operands, and about half a phi with three edges.
+    const FOR_ROOT: usize = 8;
     let (mut safepoints, mut roots) = (0, 0);
     for_each_work(editor, |editor, _, work| {
         let live_sets = work.safepoints.iter().filter_map(|&entity| editor.world().get::<LiveSet>(entity));
@@ -166,9 +177,9 @@ fn make_room(editor: &mut Editor<'_>) {
 /// Spawns an entity for each safepoint, with its live set, its bases and what it rematerialises.
 fn plan(mut editor: Editor<'_>, mut planner: Local<'_, Planner>) {
     for_each_work(&mut editor, |editor, func, mut work| {
-        planner.plan(editor, func, (&work.calls, &work.queries), &work.managed, |editor, record| {
-            work.safepoints.push(editor.spawn((record, Tokens::default(), Relocations::default())));
-        })?;
+        let records = planner.plan(editor, func, (&work.calls, &work.queries), &work.managed)?;
+        work.safepoints =
+            editor.spawn_all(records.into_iter().map(|own| (own, Tokens::default(), Relocations::default())));
         editor.attach(func, work);
         Ok(())
     });

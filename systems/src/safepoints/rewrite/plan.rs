@@ -2,7 +2,7 @@
 
 use ahash::AHashMap;
 use ecsir_engine::world::{Editor, Failure, NewInst, Place};
-use ecsir_engine::{FuncId, InstId, Intrinsic, Opcode, TypeId, Value};
+use ecsir_engine::{FuncId, InstId, Intrinsic, Opcode, Tables, TypeId, Value};
 
 use super::call::offset_from;
 use super::edges::invoke_targets;
@@ -43,15 +43,14 @@ enum Fate {
 }
 
 impl Planner {
-    /// Shows `record` the record of each of `calls`, in order.
+    /// The record of each of `calls`, in order.
     pub fn plan(
         &mut self,
         editor: &mut Editor<'_>,
         func: FuncId,
         (calls, queries): (&[InstId], &[InstId]),
         managed: &Managed,
-        mut record: impl FnMut(&mut Editor<'_>, Record),
-    ) -> Result<(), Failure> {
+    ) -> Result<Vec<Record>, Failure> {
         self.twins.clear();
         self.analyse(editor, func, managed);
         if !queries.is_empty() {
@@ -65,23 +64,35 @@ impl Planner {
         self.fates.clear();
         self.fates.resize(self.liveness.numbering().values().len(), None);
         self.recomputer.clear();
+        let mut records = Vec::with_capacity(calls.len());
         for (index, &call) in calls.iter().enumerate() {
-            let own = self.record(editor, Safepoint { func, call }, self.spans[index].clone())?;
-            record(editor, own);
+            records.push(self.record(editor, Safepoint { func, call }, self.spans[index].clone())?);
         }
         self.recomputer.run(editor, &self.liveness.cfg, &self.safepoints);
-        self.recomputer.copies.sort_unstable();
-        for copies in self.recomputer.copies.chunk_by(|left, right| left.0 == right.0) {
-            editor.attach(copies[0].0, Copies(copies.iter().map(|&(_, copy)| copy).collect()));
+        // Where rows may spill, only notes read these.
+        if editor.keeps_notes() || !editor.may_spill() {
+            self.recomputer.copies.sort_unstable();
+            for copies in self.recomputer.copies.chunk_by(|left, right| left.0 == right.0) {
+                editor.attach(copies[0].0, Copies(copies.iter().map(|&(_, copy)| copy).collect()));
+            }
         }
         editor.journal().count("base pointers inserted", self.twins.len() as u64);
         editor.journal().count("addresses rematerialised", self.recomputer.copies.len() as u64);
-        Ok(())
+        Ok(records)
     }
 
     fn analyse(&mut self, editor: &mut Editor<'_>, func: FuncId, managed: &Managed) {
         let view = editor.view();
-        self.liveness.compute(&view, func, |ty| managed.is_pointer(view.tables, ty));
+        // Few types are not well known, and the last one asked about is likely to be the next.
+        let mut last = (TypeId::VOID, false);
+        self.liveness.compute(&view, func, |ty| {
+            if ty.index() < Tables::WELL_KNOWN_TYPES.len() {
+                return managed.is_pointer(view.tables, ty);
+            } else if ty != last.0 {
+                last = (ty, managed.is_pointer(view.tables, ty));
+            }
+            last.1
+        });
         // An undefined pointer may be any, and null is the one that a collector can be shown as a base.
         let insts = self.liveness.numbering().values().iter().filter_map(|value| value.as_inst());
         let choices = insts.filter(|&inst| matches!(view.opcode(inst), Opcode::Phi | Opcode::Select));

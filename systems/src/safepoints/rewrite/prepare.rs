@@ -7,7 +7,7 @@ use ecsir_engine::{FuncId, InstId, Intrinsic, Opcode, View};
 
 use super::recompute::Recomputer;
 use super::untracked::Untracked;
-use super::{Rewriter, Work, aggregates, call, edges, promote, prune};
+use super::{Rewriter, Work, aggregates, call, edges, promote, prune, undefined};
 use crate::dense::Numbering;
 use crate::liveness::{LiveSet, Liveness};
 use crate::mem2reg::SlotPromoter;
@@ -56,6 +56,9 @@ impl Preparer {
         }
         let mut work = Work { managed, calls: Vec::new(), queries: Vec::new(), safepoints: Vec::new() };
         let (shapes, invokes) = survey(editor, func, rewriter, &mut work);
+        if shapes.aggregates || rewriter.has_undefined_members {
+            undefined::define_pointers(editor, func, &work.managed);
+        }
         if !has_work {
             return Ok(None);
         }
@@ -79,6 +82,10 @@ impl Preparer {
                 &rewriter.layout,
             )?;
             promote::refuse_stale_slots(editor, &self.cfg, &self.slots, managed, &self.safepoints)?;
+            // A slot that was read before it was written has become `undef`.
+            if shapes.aggregates {
+                undefined::define_pointers(editor, func, managed);
+            }
         }
         let untracked = Untracked { editor, func, cfg: &self.cfg, managed, safepoints: &self.safepoints };
         untracked.refuse_parameter_slots()?;

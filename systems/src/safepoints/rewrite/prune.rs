@@ -20,7 +20,10 @@ enum Cut {
 /// Leaves `cfg` as the graph of what remains. A block whose address is `taken` stays, empty.
 pub(super) fn prune(editor: &mut Editor<'_>, func: FuncId, cfg: &mut Cfg, taken: &AHashSet<(GlobalId, Origin)>) {
     let view = editor.view();
-    let first_cut = |block| view.insts(block).find_map(|inst| Some((inst, cut(&view, inst)?)));
+    let may_cut = |&inst: &InstId| {
+        matches!(view.opcode(inst), Opcode::Store | Opcode::Br | Opcode::Switch | Opcode::Call | Opcode::Invoke)
+    };
+    let first_cut = |block| view.entries(block).filter(may_cut).find_map(|inst| Some((inst, cut(&view, inst)?)));
     let cuts: Vec<(InstId, Cut)> = view.blocks(func).filter_map(first_cut).collect();
     let mut changed = !cuts.is_empty();
     cuts.into_iter().for_each(|(inst, cut)| apply(editor, inst, cut));

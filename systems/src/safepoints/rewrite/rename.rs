@@ -5,7 +5,7 @@
 use bevy_ecs::prelude::Entity;
 use ecsir_engine::analysis::{Cfg, Dominators};
 use ecsir_engine::world::{Editor, NewInst, Place};
-use ecsir_engine::{BlockId, FuncId, InstId, Opcode, UseId, Value};
+use ecsir_engine::{FuncId, InstId, Opcode, UseId, Value};
 
 use crate::dense::{Groups, Numbering};
 use crate::safepoints::components::{Copies, LiveSet, Relocations, Rematerialised};
@@ -20,12 +20,17 @@ pub(super) struct SsaBuilder {
     /// By definition.
     variable_of: Vec<u32>,
     variables: usize,
-    /// By block number: its reads and writes in order, then the reads that its successors' phis make at its end.
-    events: Groups<Event>,
+    /// Each block's reads and writes in order, then the reads that its successors' phis make at its end.
+    events: Vec<Event>,
+    /// By block number, and one more: where its events start.
+    event_starts: Vec<u32>,
+    /// By block number: the reads at its end.
+    at_ends: Groups<(u32, UseId)>,
     /// By variable: the numbers of the blocks that touch it, each with whether it writes it.
     touches: Groups<(u32, bool)>,
     /// By block number.
     phis: Groups<(u32, InstId)>,
+    flow: (Cfg, Dominators),
     placer: PhiPlacer,
     renamer: Renamer<Value>,
 }
@@ -38,21 +43,17 @@ enum Event {
     Mention(u32, UseId),
 }
 
-impl Default for Event {
-    fn default() -> Self {
-        Self::Write(0, InstId::NONE)
-    }
-}
-
 impl SsaBuilder {
     pub fn build(&mut self, editor: &mut Editor<'_>, func: FuncId, safepoints: &[Entity]) {
         self.find_variables(editor, safepoints);
         if self.variables > 0 {
-            editor.with_flow(func, |editor, cfg, dominators| {
-                self.find_events(editor, cfg);
-                self.place_phis(editor, cfg, dominators);
-                self.rename(editor, cfg, dominators);
-            });
+            let (mut cfg, mut dominators) = std::mem::take(&mut self.flow);
+            cfg.compute(&editor.view(), func);
+            dominators.compute(&cfg);
+            self.find_events(editor, &cfg);
+            self.place_phis(editor, &cfg, &dominators);
+            self.rename(editor, &cfg, &dominators);
+            self.flow = (cfg, dominators);
         }
         if editor.keeps_notes() {
             self.note_copies(editor, safepoints);
@@ -80,54 +81,60 @@ impl SsaBuilder {
     }
 
     fn find_events(&mut self, editor: &Editor<'_>, cfg: &Cfg) {
-        let Self { definitions, variable_of, events, touches, .. } = self;
-        let (view, mut at_ends) = (editor.view(), Vec::new());
-        for (number, &block) in (0..).zip(cfg.blocks()) {
-            for inst in view.entries(block) {
-                let opcode = view.opcode(inst);
-                for (at, &operand) in editor.operand_uses(inst).zip(view.operands(inst)) {
-                    // Only the unwinding slots use a relocation, and they mean that very one.
-                    let Some(variable) = definitions.get(operand).filter(|&own| (own as usize) < self.variables) else {
-                        continue;
-                    };
-                    if opcode == Opcode::Phi {
-                        let source = BlockId(view.columns.uses[at.index() + 1].0);
-                        at_ends.push((cfg.number(source) as u32, Event::Read(variable, at)));
-                    } else if opcode.is_debug_record() {
-                        events.push(number, Event::Mention(variable, at));
-                    } else {
-                        events.push(number, Event::Read(variable, at));
-                    }
-                }
-                if let Some(definition) = definitions.get(inst.into()) {
-                    events.push(number, Event::Write(variable_of[definition as usize], inst));
-                }
+        let Self { definitions, variable_of, variables, events, event_starts, at_ends, touches, .. } = self;
+        let view = editor.view();
+        // Only the unwinding slots use a relocation, and they mean that very one.
+        let variable = |value: Value| definitions.get(value).filter(|&own| (own as usize) < *variables);
+        for phi in cfg.blocks().iter().flat_map(|&block| view.phis(block)) {
+            for (at, (value, source)) in editor.operand_uses(phi).step_by(2).zip(view.incoming(phi)) {
+                variable(value)
+                    .into_iter()
+                    .for_each(|variable| at_ends.push(cfg.number(source) as u32, (variable, at)));
             }
         }
-        at_ends.into_iter().for_each(|(number, event)| events.push(number, event));
-        events.finish(cfg.blocks().len());
+        at_ends.finish(cfg.blocks().len());
 
         // By variable: the last blocks that read it first, and that wrote it.
-        let mut last = vec![[u32::MAX; 2]; self.variables];
-        for (variable, _) in
-            (0..).zip(&definitions.values()[..self.variables]).filter(|(_, value)| value.as_arg().is_some())
-        {
-            touches.push(variable, (0, true));
-            last[variable as usize][1] = 0;
-        }
-        for (number, &event) in (0..cfg.blocks().len() as u32)
-            .flat_map(|number| events.get(number).iter().map(move |event| (number, event)))
-        {
-            let (variable, writes) = match event {
-                Event::Write(variable, _) => (variable, true),
-                Event::Read(variable, _) => (variable, false),
-                Event::Mention(..) => continue,
-            };
+        let mut last = vec![[u32::MAX; 2]; *variables];
+        let mut touch = |variable: u32, number: u32, writes: bool| {
             let last = &mut last[variable as usize];
             if last[1] != number && std::mem::replace(&mut last[usize::from(writes)], number) != number {
                 touches.push(variable, (number, writes));
             }
+        };
+        view.args(view.block(cfg.blocks()[0]).func)
+            .filter_map(|arg| variable(arg.into()))
+            .for_each(|own| touch(own, 0, true));
+        events.clear();
+        event_starts.clear();
+        for (number, &block) in (0..).zip(cfg.blocks()) {
+            event_starts.push(events.len() as u32);
+            for inst in view.entries(block) {
+                let (opcode, definition) = (view.opcode(inst), definitions.get(inst.into()));
+                let is_relocation = definition.is_some_and(|own| own as usize >= *variables);
+                if !is_relocation && opcode != Opcode::Phi {
+                    for (at, &operand) in editor.operand_uses(inst).zip(view.operands(inst)) {
+                        match variable(operand) {
+                            Some(variable) if opcode.is_debug_record() => events.push(Event::Mention(variable, at)),
+                            Some(variable) => {
+                                touch(variable, number, false);
+                                events.push(Event::Read(variable, at));
+                            }
+                            None => {}
+                        }
+                    }
+                }
+                if let Some(definition) = definition {
+                    touch(variable_of[definition as usize], number, true);
+                    events.push(Event::Write(variable_of[definition as usize], inst));
+                }
+            }
+            for &(variable, at) in at_ends.get(number) {
+                touch(variable, number, false);
+                events.push(Event::Read(variable, at));
+            }
         }
+        event_starts.push(events.len() as u32);
         touches.finish(self.variables);
     }
 
@@ -146,12 +153,14 @@ impl SsaBuilder {
             }
             let original = self.definitions.value(variable);
             let (ty, name) = (editor.view().type_of(original), editor.suffixed_name(original, ".current"));
+            let mut new = NewInst::phi(ty, []).named(name);
             for &block in self.placer.place(cfg, dominators, writing, reading) {
-                let sources = cfg.predecessors(block);
-                let phi = editor.insert(
-                    Place::Start(block),
-                    NewInst::phi(ty, sources.iter().map(|&source| (original, source))).named(name),
-                );
+                new.operands.clear();
+                for &source in cfg.predecessors(block) {
+                    new.operands.push(original);
+                    new.operands.push(source.into());
+                }
+                let phi = editor.insert(Place::Start(block), &new);
                 self.phis.push(cfg.number(block) as u32, (variable, phi));
                 count += 1;
             }
@@ -161,7 +170,7 @@ impl SsaBuilder {
     }
 
     fn rename(&mut self, editor: &mut Editor<'_>, cfg: &Cfg, dominators: &Dominators) {
-        let Self { definitions, events, phis, renamer, .. } = self;
+        let Self { definitions, events, event_starts, phis, renamer, .. } = self;
         renamer.start(cfg, definitions.values()[..self.variables].iter().copied());
         while let Some(Arrival { source, target, edges, is_first }) = renamer.advance(cfg) {
             let number = cfg.number(target) as u32;
@@ -184,7 +193,7 @@ impl SsaBuilder {
                     );
                 }
             }
-            for &event in events.get(number) {
+            for &event in &events[event_starts[number as usize] as usize..event_starts[number as usize + 1] as usize] {
                 match event {
                     Event::Write(variable, inst) => renamer.set(variable, inst.into()),
                     Event::Read(variable, at) => editor.set_use(at, renamer.get(variable)),

@@ -3,7 +3,8 @@
 use ahash::AHashMap;
 use ecsir_engine::world::Editor;
 use ecsir_engine::{AttachId, Attachment, AttrKind, AttrListId, AttrPosition, Detail, Extra, ExtraId, FixedKind};
-use ecsir_engine::{InstId, Intrinsic, Module, Opcode, Tables, Value};
+use ecsir_engine::{AttrSetId, InstId, Intrinsic, Module, Opcode, Tables, Value};
+use smallvec::SmallVec;
 
 /// What is said of a pointer's memory: a collection frees, reads and writes it behind the program's back.
 const OF_POINTERS: [AttrKind; 7] = [
@@ -43,7 +44,7 @@ pub(super) fn strip_prototypes(module: &mut Module) {
 }
 
 fn strip(tables: &mut Tables, list: AttrListId, of_function: &[AttrKind]) -> AttrListId {
-    let mut sets = tables.attr_list(list).0.to_vec();
+    let mut sets = SmallVec::<[AttrSetId; 8]>::from_slice(tables.attr_list(list).0);
     for (index, set) in sets.iter_mut().enumerate() {
         let kinds = if index == AttrPosition::Function.index() { of_function } else { &OF_POINTERS };
         let attrs = tables.attr_set(*set).0;
@@ -52,7 +53,7 @@ fn strip(tables: &mut Tables, list: AttrListId, of_function: &[AttrKind]) -> Att
             *set = tables.intern_attr_set(&kept);
         }
     }
-    tables.intern_attr_list(&sets)
+    if sets[..] == *tables.attr_list(list).0 { list } else { tables.intern_attr_list(&sets) }
 }
 
 /// A system that strips the calls, loads and stores of every function, with or without a collector.
@@ -91,18 +92,18 @@ pub(super) fn strip_bodies(mut editor: Editor<'_>) {
 fn strip_call(tables: &mut Tables, extra: ExtraId) -> ExtraId {
     let Extra::Call { conv, attrs, bundles } = tables.extra(extra) else { return extra };
     let bundles = bundles.to_vec();
-    let attrs = strip(tables, attrs, &[]);
-    tables.intern_extra(Extra::Call { conv, attrs, bundles: &bundles })
+    let kept = strip(tables, attrs, &[]);
+    if kept == attrs { extra } else { tables.intern_extra(Extra::Call { conv, attrs: kept, bundles: &bundles }) }
 }
 
 fn strip_access(tables: &mut Tables, list: AttachId) -> AttachId {
     let is_kept =
         |attachment: &Attachment| attachment.kind.fixed().is_some_and(|kind| KEPT_ON_ACCESSES.contains(&kind));
-    let mut kept: Vec<Attachment> = tables.attachments(list).iter().copied().filter(is_kept).collect();
+    let mut kept: SmallVec<[Attachment; 4]> = tables.attachments(list).iter().copied().filter(is_kept).collect();
     for attachment in kept.iter_mut().filter(|attachment| attachment.kind == FixedKind::Tbaa.into()) {
         attachment.node = mutable_tag(tables, attachment.node).unwrap_or(attachment.node);
     }
-    tables.intern_attachments(&kept)
+    if kept[..] == *tables.attachments(list) { list } else { tables.intern_attachments(&kept) }
 }
 
 /// A type-based alias tag without its claim that the memory is constant; `None` if it makes none.
