@@ -105,6 +105,9 @@ impl Inliner {
                 }
             }
         }
+        if let Some(token) = site.convergence_token {
+            converge_as_call(editor, token, &self.calls);
+        }
         join_returns(editor, &site, splice);
         if let Some(unwind) = unwind {
             self.pads.redirect(editor, &unwind, callee, splice);
@@ -119,6 +122,15 @@ impl Inliner {
         let (gc, personality) =
             (ours.gc.some().unwrap_or(theirs.gc), ours.personality.some().unwrap_or(theirs.personality));
         editor.update_symbol(site.func, |caller| *caller = Global { attrs, gc, personality, ..*caller });
+    }
+}
+
+/// The threads that entered the callee together are those that made the call together.
+fn converge_as_call(editor: &mut Editor<'_>, token: Value, calls: &[InstId]) {
+    if let Some(&entry) = calls.iter().find(|&&call| editor.view().intrinsic(call) == Some(Intrinsic::ConvergenceEntry))
+    {
+        editor.replace_later(entry, token);
+        editor.erase(entry);
     }
 }
 

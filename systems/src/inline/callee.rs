@@ -87,6 +87,9 @@ pub(super) struct Summary {
     /// It has a `landingpad` or a `resume`.
     pub unwinds: bool,
     pub has_noduplicate_call: bool,
+    /// It has convergent calls that a token controls, or else ones that none does. No function may have both.
+    pub has_controlled_calls: bool,
+    pub has_uncontrolled_calls: bool,
     pub uses_floats: bool,
     /// Some instruction has attachments, or operands that are nodes other than a variable.
     pub has_attachments: bool,
@@ -111,13 +114,21 @@ impl Summary {
             let obstacle = match view.opcode(inst) {
                 Opcode::IndirectBr => Some(Reason::BlockAddress),
                 Opcode::Call | Opcode::Invoke | Opcode::CallBr => {
-                    summary.uses_floats |= view.operands(inst).iter().any(|&value| is_float(view, value));
+                    let attrs = function_attrs(view, inst);
+                    let has = |kind: AttrKind| attrs.iter().any(|attrs| attrs.has(kind));
+                    summary.uses_floats |=
+                        view.call(inst).is_some_and(|call| call.args.iter().any(|&arg| is_float(view, arg)));
                     if view.intrinsic(inst) == Some(Intrinsic::LifetimeStart) {
                         summary.marked_slots.insert(view.operand(inst, 0));
                     }
                     summary.forwards_rest |= is_variadic && is_musttail(view, inst);
-                    summary.has_noduplicate_call |= call_has(view, inst, AttrKind::NoDuplicate);
-                    let exposes = call_has(view, inst, AttrKind::ReturnsTwice) && !own.has(AttrKind::ReturnsTwice);
+                    summary.has_noduplicate_call |= has(AttrKind::NoDuplicate);
+                    if has(AttrKind::Convergent) {
+                        let is_controlled = is_controlled(view, inst);
+                        summary.has_controlled_calls |= is_controlled;
+                        summary.has_uncontrolled_calls |= !is_controlled;
+                    }
+                    let exposes = has(AttrKind::ReturnsTwice) && !own.has(AttrKind::ReturnsTwice);
                     exposes.then_some(Reason::ReturnsTwice).or_else(|| obstacle_in_call(view, inst, body.global))
                 }
                 opcode => {
@@ -143,14 +154,16 @@ fn obstacle_in_call(view: &View<'_>, inst: InstId, within: GlobalId) -> Option<R
     let callee = view.direct_callee(inst)?;
     match view.tables.intrinsic(callee) {
         _ if callee == within => Some(Reason::Recursive),
-        None => None,
         Some(Intrinsic::VaStart) => Some(Reason::Variadic),
         Some(Intrinsic::LocalEscape | Intrinsic::IcallBranchFunnel) => Some(Reason::OwnFrame),
-        Some(_) => {
-            let converges = view.tables.global_name(callee).starts_with(b"llvm.experimental.convergence.");
-            converges.then_some(Reason::Convergence)
-        }
+        _ => None,
     }
+}
+
+/// Whether a convergent call takes a convergence token, or makes one.
+fn is_controlled(view: &View<'_>, inst: InstId) -> bool {
+    matches!(view.intrinsic(inst), Some(Intrinsic::ConvergenceEntry | Intrinsic::ConvergenceAnchor))
+        || view.call(inst).is_some_and(|call| call.bundle(view.tables, b"convergencectrl").is_some())
 }
 
 fn is_float(view: &View<'_>, value: Value) -> bool {
@@ -162,12 +175,16 @@ fn depends_on_float_state(opcode: Opcode) -> bool {
     opcode.shape() == Shape::FloatBinary || matches!(opcode, FCmp | FpToUi | FpToSi | UiToFp | SiToFp | FpTrunc | FpExt)
 }
 
-/// Whether a call, or the function that it calls directly, has a function attribute.
+/// The function attributes of a call, and of the function that it names. That counts even if it has another type, as
+/// `setjmp` may have.
+fn function_attrs<'a>(view: &View<'a>, inst: InstId) -> [AttrSet<'a>; 2] {
+    let own = view.call(inst).map(|call| call.attrs);
+    let declared = view.direct_callee(inst).map(|callee| view.tables.global(callee).attrs);
+    [own, declared].map(|list| view.tables.attrs_at(list.unwrap_or_default(), AttrPosition::Function))
+}
+
 pub(super) fn call_has(view: &View<'_>, inst: InstId, kind: AttrKind) -> bool {
-    let has = |attrs: AttrListId| view.tables.attrs_at(attrs, AttrPosition::Function).has(kind);
-    view.call(inst).is_some_and(|call| {
-        has(call.attrs) || call.callee.as_global().is_some_and(|callee| has(view.tables.global(callee).attrs))
-    })
+    function_attrs(view, inst).iter().any(|attrs| attrs.has(kind))
 }
 
 pub(super) fn is_musttail(view: &View<'_>, inst: InstId) -> bool {

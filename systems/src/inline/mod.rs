@@ -103,12 +103,14 @@ struct Worker {
     world: ChunkWorld,
     schedule: Schedule,
     batch: ChunkBuf,
+    /// The size of the largest result so far, which the World has grown to hold.
+    most_rows: usize,
 }
 
 impl Worker {
     fn new(keeps_notes: bool) -> Self {
         let schedule = FunctionPass::new(|| inline_calls).schedule();
-        Self { world: ChunkWorld::new(keeps_notes), schedule, batch: ChunkBuf::default() }
+        Self { world: ChunkWorld::new(keeps_notes), schedule, batch: ChunkBuf::default(), most_rows: 0 }
     }
 
     fn run(&mut self, program: &Arc<Program>, callers: &[GlobalId]) -> Result<Batch, Failure> {
@@ -122,6 +124,7 @@ impl Worker {
         self.world.run_editors(&mut self.schedule);
         let inlined = self.world.editor()?.take_all::<Inlined>().pop().map_or(Vec::new(), |(_, inlined)| inlined.0);
         let outcome = self.world.finish()?;
+        self.most_rows = self.most_rows.max(outcome.chunk.ops.len());
         let [lost, gained] = [self.batch.columns(), outcome.chunk.columns()]
             .map(|columns| uses::references(&columns, 0..columns.ops.len()).collect());
         Ok(Batch { outcome, inlined, lost, gained })
@@ -129,13 +132,18 @@ impl Worker {
 }
 
 fn run_waves(program: &mut Arc<Program>, journal: &mut Journal, progress: &Progress) -> Result<(), Failure> {
-    let (idle, keeps_notes) = (Mutex::new(Vec::new()), journal.keeps_notes());
+    let (idle, keeps_notes) = (Mutex::new(Vec::<Worker>::new()), journal.keeps_notes());
     let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
     progress.expect_steps(program.waves.callers.len());
     for wave in 0..program.waves.callers.len() {
         progress.check()?;
-        let run_batch = |callers: &[GlobalId]| {
-            let spare = idle().pop();
+        let run_batch = |turn: usize, callers: &[GlobalId]| {
+            // The largest batch of each wave goes to the largest World, so that the others stay small.
+            let spare = {
+                let mut idle = idle();
+                idle.sort_by_key(|worker| worker.most_rows);
+                if turn == 0 || idle.len() < 2 { idle.pop() } else { Some(idle.remove(0)) }
+            };
             let mut worker = spare.unwrap_or_else(|| Worker::new(keeps_notes));
             let outcome = worker.run(program, callers)?;
             idle().push(worker);
@@ -143,7 +151,7 @@ fn run_waves(program: &mut Arc<Program>, journal: &mut Journal, progress: &Progr
         };
         let queue = program.batches(wave).into_iter().enumerate().par_bridge();
         let mut done: Vec<(usize, Result<Batch, Failure>)> =
-            queue.map(|(turn, callers)| (turn, run_batch(&callers))).collect();
+            queue.map(|(turn, callers)| (turn, run_batch(turn, &callers))).collect();
         done.sort_by_key(|&(turn, _)| turn);
         let batches = done.into_iter().map(|(_, batch)| batch).collect::<Result<_, _>>()?;
         Arc::get_mut(program).expect("each World has let go of its wave").commit(batches, journal);

@@ -27,7 +27,7 @@ keywords! {
         DynamicAlloca = 19 "the callee allocates stack space of unknown size",
         StackSize = 20 "the caller is recursive, and the callee's frame is large",
         ByValSpace = 21 "a byval argument lies outside the stack's address space",
-        Convergence = 22 "the callee or the call uses convergence tokens",
+        Convergence = 22 "only one of the call and the callee uses convergence tokens",
         StrictFp = 23 "only one of caller and callee is strictfp",
         CallerTooLarge = 24 "the caller has grown as far as it may",
         Naked = 25 "the callee is naked",

@@ -30,6 +30,7 @@ pub(super) struct CallSite {
     pub deopt_state: Option<Vec<Value>>,
     /// The pad of the funclet that the call is in.
     pub funclet: Option<InstId>,
+    pub convergence_token: Option<Value>,
 }
 
 impl CallSite {
@@ -57,13 +58,14 @@ impl CallSite {
                     .is_some(),
             deopt_state: None,
             funclet: None,
+            convergence_token: None,
         };
         for (tag, inputs) in call.bundles() {
             match (tables.str(tag), inputs) {
                 (b"deopt", _) => site.deopt_state = Some(inputs.to_vec()),
                 (b"funclet", &[pad]) => site.funclet = pad.as_inst(),
                 (b"kcfi", _) => {}
-                (b"convergencectrl", _) => return Err(Reason::Convergence),
+                (b"convergencectrl", &[token]) => site.convergence_token = Some(token),
                 _ => return Err(Reason::Bundle),
             }
         }
@@ -92,6 +94,10 @@ impl CallSite {
         let (ours, theirs) = (&self.caller, &callee.symbol);
         let [we_are_strict, it_is_strict] = [ours, theirs]
             .map(|symbol| view.tables.attrs_at(symbol.attrs, AttrPosition::Function).has(AttrKind::StrictFp));
+        let mixes_convergence = match self.convergence_token {
+            Some(_) => callee.summary.has_uncontrolled_calls,
+            None => callee.summary.has_controlled_calls,
+        };
         let obstacles = [
             (view.func(self.func).global == callee.id, Reason::Recursive),
             (ours.gc.is_some() && theirs.gc.is_some() && ours.gc != theirs.gc, Reason::Collector),
@@ -100,6 +106,7 @@ impl CallSite {
                 Reason::Personality,
             ),
             (!funclets::can_nest(view, self, callee), Reason::Funclets),
+            (mixes_convergence, Reason::Convergence),
             (we_are_strict != it_is_strict && (it_is_strict || callee.summary.uses_floats), Reason::StrictFp),
         ];
         callee.summary.obstacle.or_else(|| obstacles.into_iter().find_map(|(holds, reason)| holds.then_some(reason)))

@@ -433,3 +433,22 @@ fn a_function_goes_with_its_last_use_and_not_before() {
         define ptr @caller() {\n %r = call ptr @callee(i1 false)\n ret ptr %r\n}";
     check(&printed(&run(source, Mode::DEFAULT_COST).0), &["void @kept()", "ret ptr @kept"], &["@pruned", "@callee"]);
 }
+
+#[test]
+fn the_calls_convergence_token_stands_for_the_callees_entry() {
+    let source = |body: &str| {
+        format!(
+            "declare void @barrier() convergent
+             define internal void @callee() convergent {{\n{body}\n ret void\n}}
+             define void @caller() {{
+               %outer = call token @llvm.experimental.convergence.anchor()
+               call void @callee() [ \"convergencectrl\"(token %outer) ]
+               ret void
+             }}"
+        )
+    };
+    let controlled = "%entry = call token @llvm.experimental.convergence.entry()
+        call void @barrier() [ \"convergencectrl\"(token %entry) ]";
+    check(&inlined(&source(controlled)), &["@barrier() [ \"convergencectrl\"(token %outer) ]"], &["%entry"]);
+    assert_eq!(refusal(&source("call void @barrier()")), Some(Reason::Convergence));
+}
