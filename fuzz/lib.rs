@@ -12,6 +12,11 @@ pub fn use_one_thread() {
 
 /// Mutates a short stretch and moves nothing else, for formats that state the lengths of their parts.
 pub fn mutate_in_place(file: &mut [u8], seed: u32) {
+    // Fields are packed in bits or words, and one flipped bit is the likeliest change to leave the rest readable.
+    if seed & 4 != 0 && !file.is_empty() {
+        file[(seed >> 6) as usize % file.len()] ^= 1 << (seed >> 3 & 7);
+        return;
+    }
     let start = (seed >> 4) as usize % file.len().max(1);
     let len = (4 << (seed % 4)).min(file.len() - start);
     if len > 0 {

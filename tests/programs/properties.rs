@@ -23,7 +23,8 @@ pub fn round_trips(module: &Module) {
     let printed = to_string(&settled);
     assert_same(&printed, &to_string(&through_text(&printed)), "text");
     through_bitcode(module);
-    if let Some(again) = through_bitcode(&settled) {
+    // Only bitcode upgrades this attribute.
+    if let Some(again) = through_bitcode(&settled).filter(|_| !printed.contains("no-frame-pointer-elim")) {
         assert_same(&without_layout(&printed), &without_layout(&to_string(&again)), "bitcode");
     }
 }

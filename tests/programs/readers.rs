@@ -1,9 +1,11 @@
 //! What holds for any bytes that a reader is given. These are the bodies of the fuzz targets.
 
+use std::collections::HashSet;
+
 use bytes::Bytes;
-use ecsir_engine::store::Damage;
+use ecsir_engine::store::{Damage, Tag};
 use ecsir_engine::text::SourceMap;
-use ecsir_engine::{Module, bitcode, diff, text, verify};
+use ecsir_engine::*;
 use ecsir_snapshots::Snapshot;
 use ecsir_systems::registry::PASSES;
 
@@ -46,7 +48,36 @@ pub fn snapshot(file: &[u8]) -> Verdict {
     for [before, after] in stages.array_windows() {
         diff::module(&before.module, &after.module);
     }
-    follow(&stages[stages.len() - 1].module)
+    let module = &stages[stages.len() - 1].module;
+    if has_sound_names(module) {
+        return follow(module);
+    }
+    verify::module(module);
+    text::write::to_string(module);
+    Verdict::Invalid
+}
+
+/// Opening a snapshot reads no string, so forged names may repeat or hold a zero byte, which text does not allow.
+fn has_sound_names(module: &Module) -> bool {
+    let tables = &module.tables;
+    let are_sound = |names: &mut dyn Iterator<Item = StrId>| {
+        let mut seen = HashSet::new();
+        let mut texts = names.filter(|name| name.is_some()).map(|name| tables.str(name));
+        texts.all(|text| !text.is_empty() && !text.contains(&0) && seen.insert(text))
+    };
+    let struct_name = |row: usize| match tables.ty(TypeId::new(row)) {
+        Type::Struct(StructType { name: StructName::Named(name), .. }) => Some(name),
+        _ => None,
+    };
+    let mut bodies = module.functions().filter_map(|(function, _)| module.body(function));
+    are_sound(&mut module.globals().map(|(_, global)| global.name))
+        && are_sound(&mut (0..tables[Tag::Comdat].len()).map(|row| tables.comdat(ComdatId::new(row)).name))
+        && are_sound(&mut (0..tables[Tag::Type].len()).filter_map(struct_name))
+        && bodies.all(|(view, func)| {
+            let args = view.columns.args[view.func(func).arg_rows()].iter().map(|arg| arg.name);
+            let insts = view.columns.names[view.packed_rows(func)].iter().map(|name| name.0);
+            are_sound(&mut args.chain(insts).chain(view.blocks(func).map(|block| view.block(block).name)))
+        })
 }
 
 /// Whatever a reader accepts can be verified and printed. If it is valid, it round-trips and survives every pass.
