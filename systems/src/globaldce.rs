@@ -28,7 +28,7 @@ pub fn remove_unreached(module: &mut Module, is_root: impl Fn(GlobalId, &Global)
     dead
 }
 
-/// By global: whether a root reaches it. Metadata keeps nothing alive.
+/// By global: whether a root reaches it. Metadata keeps nothing alive, unless it is invalid without it.
 fn reached(module: &Module, is_root: impl Fn(GlobalId, &Global) -> bool) -> Vec<bool> {
     let tables = &module.tables;
     let mut search = Search {
@@ -53,6 +53,13 @@ fn reached(module: &Module, is_root: impl Fn(GlobalId, &Global) -> bool) -> Vec<
         let members = tables.comdat_of(id).and_then(|comdat| comdats.remove(&comdat));
         members.into_iter().flatten().for_each(|member| search.reach(member.into()));
         tables.global(id).operands().into_iter().for_each(|operand| search.reach(operand));
+        for attachment in tables.attachments(tables.global(id).attachments) {
+            if let Some(FixedKind::Associated | FixedKind::ImplicitRef) = attachment.kind.fixed()
+                && let Some(node) = tables.as_node(attachment.node)
+            {
+                node.elements().iter().for_each(|&target| search.reach(target));
+            }
+        }
         if let Some((view, func)) = module.body(id) {
             let insts = view.packed_rows(func).map(InstId::new).filter(|&inst| !view.opcode(inst).is_debug_record());
             insts.flat_map(|inst| view.operands(inst)).for_each(|&operand| search.reach(operand));

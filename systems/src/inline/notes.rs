@@ -15,7 +15,7 @@ keywords! {
         Attributes = 7 "caller and callee have attributes that do not go together",
         Target = 8 "the callee is compiled for a processor or features that the caller lacks",
         Collector = 9 "caller and callee use different garbage collectors",
-        Personality = 10 "caller and callee have different personalities",
+        Personality = 10 "caller and callee have different personalities or types of exception",
         Funclets = 11 "the callee's exception pads cannot nest in the caller's",
         Bundle = 12 "the call has an operand bundle whose meaning would be lost",
         BlockAddress = 13 "the callee takes the address of a block, or jumps to one",

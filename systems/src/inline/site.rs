@@ -105,11 +105,19 @@ impl CallSite {
                 ours.personality.is_some() && theirs.personality.is_some() && ours.personality != theirs.personality,
                 Reason::Personality,
             ),
+            (callee.summary.unwinds && self.has_other_exceptions(view, callee), Reason::Personality),
             (!funclets::can_nest(view, self, callee), Reason::Funclets),
             (mixes_convergence, Reason::Convergence),
             (we_are_strict != it_is_strict && (it_is_strict || callee.summary.uses_floats), Reason::StrictFp),
         ];
         callee.summary.obstacle.or_else(|| obstacles.into_iter().find_map(|(holds, reason)| holds.then_some(reason)))
+    }
+
+    /// All of a function's landing pads and `resume`s must have one type.
+    fn has_other_exceptions(&self, view: &View<'_>, callee: &Callee) -> bool {
+        self.caller.personality.is_some()
+            && exception_type(view, self.func)
+                .is_some_and(|ours| exception_type(&callee.view(view.tables), callee.func) != Some(ours))
     }
 
     /// How a call of the callee that is marked `own` may be marked once it is in the caller.
@@ -158,4 +166,16 @@ fn lies_in_slot(view: &View<'_>, pointer: Value) -> bool {
         _ => None,
     };
     std::iter::successors(pointer.as_inst(), base).take(8).any(|inst| view.opcode(inst) == Opcode::Alloca)
+}
+
+fn exception_type(view: &View<'_>, func: FuncId) -> Option<TypeId> {
+    view.blocks(func).find_map(|block| {
+        let (leader, last) =
+            (view.insts(block).find(|&inst| view.opcode(inst) != Opcode::Phi)?, view.block(block).last);
+        match (view.opcode(leader), view.opcode(last)) {
+            (Opcode::LandingPad, _) => Some(view.ty(leader)),
+            (_, Opcode::Resume) => Some(view.type_of(view.operand(last, 0))),
+            _ => None,
+        }
+    })
 }

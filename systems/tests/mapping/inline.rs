@@ -211,6 +211,24 @@ fn a_call_that_stays_has_its_reason() {
 }
 
 #[test]
+fn a_body_with_another_type_of_exception_stays_a_call() {
+    let function = |name: &str, callee: &str, ty: &str| {
+        format!(
+            "define void @{name}() personality ptr @external {{
+               invoke void @{callee}() to label %done unwind label %pad
+             pad:
+               %exception = landingpad {ty} cleanup
+               br label %done
+             done:
+               ret void
+             }}\n"
+        )
+    };
+    let source = function("callee", "external", "{ ptr, i32 }") + &function("caller", "callee", "token");
+    assert_eq!(refusal(&(source + "declare void @external()")), Some(Reason::Personality));
+}
+
+#[test]
 fn the_caller_takes_on_the_callees_demands() {
     let source = "define void @callee() sspstrong noimplicitfloat {\n ret void\n}
         define void @caller() ssp mustprogress \"no-nans-fp-math\"=\"true\" {\n call void @callee()\n ret void\n}";
