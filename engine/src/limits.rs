@@ -15,3 +15,5 @@ pub const MAX_NODE_NUMBER: u32 = (1 << 27) - 1;
 pub const MAX_INT_BITS: u32 = 1 << 23;
 /// The highest address space, as in LLVM.
 pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
+/// Later parameters cannot have attributes in bitcode, which bounds what one record can make the reader allocate.
+pub const MAX_ATTRIBUTED_PARAMS: u32 = 1 << 16;

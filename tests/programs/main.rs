@@ -1,7 +1,8 @@
-//! Random programs, through every pass and every format.
+//! Random programs and mutated files, through every pass and every format.
 
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod behaviour;
+mod findings;
 mod generator;
 mod properties;
 mod readers;

@@ -50,6 +50,7 @@ impl Body<'_> {
             ),
             FpMath => (info.is(Class::FLOAT), "an instruction that gives floats"),
             MemProf | CallSite | CalleeType | AllocToken => (is_call, "a call"),
+            Dbg => refuse!("an instruction's location cannot be among its attachments"),
             Prof => return self.check_profile(inst, node),
             Loop => return self.check_loop_locations(node).map_err(|flaw| flaw.in_debug_info()),
             AssignId => return self.check_assign_id(inst, node).map_err(|flaw| flaw.in_debug_info()),

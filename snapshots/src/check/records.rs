@@ -53,7 +53,9 @@ pub fn records(limits: &Limits, table: Table, first: usize, page: &Page<Word>) -
         Table::Records(Tag::Global) => each(global),
         Table::Records(Tag::Comdat) => each(|limits, record| limits.fits(&[STR, INT], record)),
         Table::Records(Tag::Expr) => each(|limits, record| limits.fits_list(&[], &[INT; 3], record)),
-        Table::Records(Tag::AttrSet) => each(|limits, record| record.chunks(4).all(|attr| attribute(limits, attr))),
+        Table::Records(Tag::AttrSet) => {
+            each(|limits, record| !record.is_empty() && record.chunks(4).all(|attr| attribute(limits, attr)))
+        }
         Table::Records(Tag::AttrList) => limits.admits_all(Allowed::optional(Tag::AttrSet), &page.items),
         Table::Records(Tag::Extra) => each(extra),
         Table::Records(Tag::Attach) => each(attachments),

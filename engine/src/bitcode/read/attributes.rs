@@ -6,15 +6,13 @@ use super::scope::{Lists, OUT_OF_RANGE, Operands, Scope, TOO_SHORT, at_most};
 use super::types::int_width;
 use crate::bitcode::codes::{OLD_ATTRS, attr};
 use crate::bitcode::stream::Fault;
+use crate::limits::MAX_ATTRIBUTED_PARAMS;
 use crate::upgrade::old_memory_attribute;
 use crate::*;
 
 /// Each group's position, as an index of an [`AttrList`], and its set.
 #[derive(Default)]
 pub(super) struct Groups(AHashMap<u64, (usize, AttrSetId)>);
-
-/// More parameters than this cannot have attributes, which bounds what one record can make the reader allocate.
-const MAX_POSITION: u32 = 1 << 16;
 
 impl Groups {
     pub fn read_group(&mut self, scope: &mut Scope<'_>, lists: &Lists, operands: &[u64]) -> Result<(), Fault> {
@@ -43,7 +41,7 @@ impl Groups {
         if old_memory != MemoryEffects::UNKNOWN {
             attrs.push(Attr::with_int(AttrKind::Memory, old_memory.0));
         }
-        let index = if of_function { 0 } else { at_most(position, MAX_POSITION)? as usize + 1 };
+        let index = if of_function { 0 } else { at_most(position, MAX_ATTRIBUTED_PARAMS)? as usize + 1 };
         self.0.insert(id, (index, scope.tables.intern_attr_set(&attrs)));
         Ok(())
     }

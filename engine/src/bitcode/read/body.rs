@@ -248,7 +248,7 @@ impl<'m> Bodies<'m> {
 
     fn name(&mut self, code: u64, operands: &[u64]) -> Result<(), Fault> {
         let (&id, text) = operands.split_first().ok_or(TOO_SHORT)?;
-        let name = self.scope.text(text);
+        let name = self.scope.name(text)?;
         let value = match code {
             name::BLOCK => self.block(id)?,
             name::VALUE => self.scope.values.get(id).ok_or(OUT_OF_RANGE)?.0,

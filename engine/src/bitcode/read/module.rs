@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::attributes::Groups;
 use super::body::{Bodies, Decoded, FunctionBlock};
 use super::scope::{
-    Lists, OUT_OF_RANGE, Operands, Scope, TOO_SHORT, alignment, at_most, bytes_of, keyword, optional_item,
+    Lists, OUT_OF_RANGE, Operands, Scope, TOO_SHORT, ZERO_IN_NAME, alignment, at_most, bytes_of, keyword, optional_item,
 };
 use super::{constants, layout, metadata, types};
 use crate::bitcode::codes::{ENTRY, GLOBAL_LAYOUTS, GlobalPart, LINKAGES, UNNAMED_ADDRS, attr, block, md, module};
@@ -139,7 +139,8 @@ impl ModuleReader<'_> {
     fn symbol(&mut self, operands: &mut Operands<'_>) -> Result<StrId, Fault> {
         let (start, len) = (operands.next()? as usize, operands.next()? as usize);
         let name = self.strings.get(start..).and_then(|rest| rest.get(..len));
-        Ok(self.scope.tables.intern_str(name.ok_or("a name lies outside the string table")?))
+        let name = name.ok_or("a name lies outside the string table")?;
+        if name.contains(&0) { Err(ZERO_IN_NAME) } else { Ok(self.scope.tables.intern_str(name)) }
     }
 
     fn global(&mut self, kind: GlobalKind, parts: &[GlobalPart], mut operands: Operands<'_>) -> Result<(), Fault> {

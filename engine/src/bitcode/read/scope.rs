@@ -9,6 +9,7 @@ use crate::upgrade::OldIntrinsic;
 use crate::*;
 
 pub(super) const TOO_SHORT: Fault = "a record has too few operands";
+pub(super) const ZERO_IN_NAME: Fault = "a name holds a zero byte";
 pub(super) const OUT_OF_RANGE: Fault = "a record holds a number that is out of range";
 
 /// The lists that only the module's own blocks add to.
@@ -97,6 +98,11 @@ impl<'m> Scope<'m> {
     pub fn text(&mut self, operands: &[u64]) -> StrId {
         let bytes: smallvec::SmallVec<[u8; 64]> = operands.iter().map(|&byte| byte as u8).collect();
         self.tables.intern_str(&bytes)
+    }
+
+    /// The name of a value or a type.
+    pub fn name(&mut self, operands: &[u64]) -> Result<StrId, Fault> {
+        if operands.iter().any(|&byte| byte as u8 == 0) { Err(ZERO_IN_NAME) } else { Ok(self.text(operands)) }
     }
 
     /// A constant or global that is defined already.

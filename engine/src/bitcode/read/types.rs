@@ -25,7 +25,7 @@ pub(super) fn read(
     let ty = match (code, operands) {
         (ty::COUNT, _) => return Ok(()),
         (ty::NAME, _) => {
-            *name = scope.text(operands);
+            *name = scope.name(operands)?;
             return Ok(());
         }
         (ty::INT, &[bits, ..]) => Type::Int(int_width(bits)?),

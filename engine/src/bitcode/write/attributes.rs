@@ -6,8 +6,24 @@ use super::constants::push_range;
 use super::numbering::type_number;
 use crate::bitcode::codes::{attr, block};
 use crate::bitcode::stream::{Writer, fold_sign};
+use crate::limits::MAX_ATTRIBUTED_PARAMS;
 use crate::store::Tag;
 use crate::*;
+
+/// Refuses the attributes that would not read back.
+pub(super) fn check(tables: &Tables) -> Result<(), &'static str> {
+    for list in (0..tables[Tag::AttrList].len()).map(|row| tables.attr_list(AttrListId::new(row))) {
+        if list.params().len() > MAX_ATTRIBUTED_PARAMS as usize {
+            return Err("more parameters have attributes than the limit for bitcode");
+        }
+    }
+    let attrs = (0..tables[Tag::AttrSet].len()).flat_map(|row| tables.attr_set(AttrSetId::new(row)).0);
+    let mut texts = attrs.filter(|attr| attr.is(AttrKind::Text)).flat_map(|attr| <[StrId; 2]>::from(attr.text()));
+    if texts.any(|text| tables.str(text).contains(&0)) {
+        return Err("bitcode has no form for a zero byte in an attribute");
+    }
+    Ok(())
+}
 
 pub(super) fn write(stream: &mut Writer, tables: &Tables) {
     let (mut groups, mut lists, mut operands) = (AHashMap::new(), Writer::default(), Vec::new());

@@ -19,7 +19,8 @@ use crate::Module;
 
 /// Writes a verified module as bitcode that LLVM 22 reads.
 pub fn write(module: &Module, out: &mut impl Write) -> io::Result<()> {
-    let numbering = Numbering::new(module).map_err(|cause| io::Error::new(io::ErrorKind::InvalidInput, cause))?;
+    let numbering = attributes::check(&module.tables).and_then(|()| Numbering::new(module));
+    let numbering = numbering.map_err(|cause| io::Error::new(io::ErrorKind::InvalidInput, cause))?;
     let (mut stream, mut strings) = (Writer::default(), Vec::new());
     stream.fixed(u32::from_le_bytes(MAGIC).into(), 32);
     stream.outer_block(block::IDENTIFICATION, |stream| {

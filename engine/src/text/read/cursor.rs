@@ -350,9 +350,7 @@ impl<'s> Cursor<'s> {
     /// The token at `start` for a message: short, and without control characters.
     pub fn spelling(&self, start: usize) -> String {
         let token = &self.source[start.min(self.source.len())..][..self.token_len(start)];
-        let shown = String::from_utf8_lossy(&token[..token.len().min(80)]);
-        let shown: String =
-            shown.chars().map(|char| if char.is_control() { char::REPLACEMENT_CHARACTER } else { char }).collect();
+        let shown = crate::demangle::printable(&token[..token.len().min(80)]);
         if token.len() > 80 { format!("'{shown}...'") } else { format!("'{shown}'") }
     }
 

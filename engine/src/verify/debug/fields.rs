@@ -15,7 +15,7 @@ pub(super) const NULL: Sorts = 1 << FIRST_OTHER;
 const NUMBER: Sorts = NULL << 1;
 const STRING: Sorts = NULL << 2;
 const EXPRESSION: Sorts = NULL << 3;
-const CONSTANT: Sorts = NULL << 4;
+pub(super) const CONSTANT: Sorts = NULL << 4;
 /// What no node can hold: a function's value, an ill-formed constant or expression, or a row that does not exist.
 pub(super) const BROKEN: Sorts = NULL << 5;
 const ANYTHING: Sorts = BROKEN - 1;
@@ -39,6 +39,8 @@ const COMPUTED: Sorts = NULL | NUMBER | CONSTANT | EXPRESSION | nodes(&[LocalVar
 pub(super) struct Expectation {
     pub value: Sorts,
     pub elements: Option<Sorts>,
+    /// The highest number, where it holds one.
+    pub max: u64,
     /// The same in words.
     pub text: &'static str,
 }
@@ -49,7 +51,13 @@ pub(super) static EXPECTATIONS: LazyLock<Vec<Vec<Expectation>>> = LazyLock::new(
 });
 
 fn expectation(kind: NodeKind, spec: &FieldSpec) -> Expectation {
-    let required = |value: Sorts, text: &'static str| Expectation { value, elements: None, text };
+    let max = match spec.ty {
+        FieldType::Bool => 1,
+        FieldType::Unsigned(max) => max,
+        FieldType::Named(family) | FieldType::Flags(family) => family.max.into(),
+        _ => u64::MAX,
+    };
+    let required = |value: Sorts, text: &'static str| Expectation { value, elements: None, max, text };
     let optional = |value: Sorts, text: &'static str| required(value | NULL, text);
     let list = |elements: Sorts, text: &'static str| Expectation {
         elements: Some(elements),

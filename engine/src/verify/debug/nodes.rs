@@ -1,6 +1,6 @@
 //! The rules of each kind of node.
 
-use super::fields::{BROKEN, EXPECTATIONS};
+use super::fields::{BROKEN, CONSTANT, EXPECTATIONS};
 use crate::ir::{NodeId, Value, ValueKind};
 use crate::tables::Node;
 use crate::verify::context::Context;
@@ -71,6 +71,9 @@ impl<'a> Context<'a> {
                 }
                 refuse!("`{}` must be {}", field(), expected.text);
             }
+            let number =
+                if sort == CONSTANT { self.tables.as_u64(value).unwrap_or(u64::MAX) } else { word.raw().into() };
+            ensure!(number <= expected.max, "`{}` can be at most {}", field(), expected.max);
             if let (Some(allowed), Some(tuple)) = (expected.elements, value.as_node()) {
                 ensure!(self.sorts_in(tuple) & !(allowed | BROKEN) == 0, "`{}` must be {}", field(), expected.text);
             }
