@@ -165,3 +165,17 @@ fn a_long_command_shows_progress_on_a_terminal_and_none_in_a_pipe() {
     let piped = piped.wait_with_output().unwrap();
     assert!(pty.child.wait().unwrap().success() && piped.status.success() && piped.stderr.is_empty());
 }
+
+#[test]
+fn a_snapshot_that_is_cut_short_ends_the_explorer_with_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("open.ecsir");
+    let source: String =
+        (0..10_000).map(|number| format!("define void @function{number}() {{ ret void }}\n")).collect();
+    ecsir::save(&path, &[ecsir::Stage::input(ecsir::engine::text::read(source.as_bytes()).unwrap())]).unwrap();
+    let mut pty = Pty::spawn(&[path.to_str().unwrap()], "");
+    pty.expect("@function0");
+    File::create(&path).unwrap();
+    assert_eq!(pty.send("j").finish().code(), Some(1));
+    pty.expect("open.ecsir changed while it was in use");
+}
