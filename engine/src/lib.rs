@@ -36,6 +36,7 @@ pub mod history;
 pub mod ir;
 pub mod limits;
 pub mod mapper;
+pub mod outside;
 pub mod position;
 pub mod stats;
 pub mod store;

@@ -2,9 +2,10 @@
 
 use ahash::AHashMap;
 
-use super::{Change, Tally, order, symbol};
+use super::likeness::Judge;
+use super::{Change, Tally, order, symbol, unseen};
 use crate::ir::*;
-use crate::tables::Global;
+use crate::tables::{Global, Tables};
 
 /// An argument, block, instruction or debug record, with its id in each stage's chunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,11 +50,11 @@ impl<'a> Side<'a> {
         let Some(body) = global.and_then(|global| global.body) else {
             return Self { view: View::packed(&module.tables, Columns::default()), locals: Vec::new() };
         };
-        let view = module.view(body.chunk);
-        Self {
-            view,
-            locals: view.locals(body.func).filter_map(|local| Some((view.origin_of(local)?, local))).collect(),
-        }
+        Self::of_body(module.view(body.chunk), body.func)
+    }
+
+    fn of_body(view: View<'a>, func: FuncId) -> Self {
+        Self { view, locals: view.locals(func).filter_map(|local| Some((view.origin_of(local)?, local))).collect() }
     }
 }
 
@@ -63,8 +64,9 @@ impl FunctionDiff {
         let symbol = match (old, new) {
             (None, Some(_)) => Change::Added,
             (Some(_), None) => Change::Removed,
-            (Some(old), Some(new))
-                if Global { body: new.body, ..old } != new || old.body.is_some() != new.body.is_some() =>
+            (Some(old), Some(new)) if symbols_differ(&after.tables, old, new) => Change::Changed,
+            (Some(Global { comdat, .. }), Some(_))
+                if comdat.is_some() && before.tables.comdat(comdat) != after.tables.comdat(comdat) =>
             {
                 Change::Changed
             }
@@ -84,6 +86,22 @@ impl FunctionDiff {
     }
 }
 
+/// Whether two versions of a global differ in anything but the contents of their bodies.
+pub fn symbols_differ(tables: &Tables, old: Global, new: Global) -> bool {
+    let words = |global: Global| Global { body: None, ..global }.encode();
+    old.body.is_some() != new.body.is_some()
+        || !(Judge::new(tables).all_agree(&words(old), &words(new)) || unseen::is_global(tables, &old))
+}
+
+/// Whether two versions of a body differ.
+pub fn bodies_differ(before: (View<'_>, FuncId), after: (View<'_>, FuncId)) -> bool {
+    let (before, after) = (Side::of_body(before.0, before.1), Side::of_body(after.0, after.1));
+    let mut judge = Judge::new(after.view.tables);
+    before.locals.len() != after.locals.len()
+        || (before.locals.iter().zip(&after.locals))
+            .any(|(old, new)| old.0 != new.0 || !is_same(&mut judge, &before.view, old.1, &after.view, new.1))
+}
+
 fn align(before: &Side<'_>, after: &Side<'_>) -> Vec<Row> {
     let old_places: AHashMap<Origin, usize> = before.locals.iter().map(|local| local.0).zip(0..).collect();
     let sources: Vec<Option<usize>> = after.locals.iter().map(|(origin, _)| old_places.get(origin).copied()).collect();
@@ -99,6 +117,7 @@ fn align(before: &Side<'_>, after: &Side<'_>) -> Vec<Row> {
     };
 
     let mut stays = order::in_order(&sources.iter().flatten().copied().collect::<Vec<_>>()).into_iter();
+    let mut judge = Judge::new(after.view.tables);
     let (mut rows, mut arrived, mut next_old) = (Vec::with_capacity(after.locals.len()), Vec::new(), 0);
     for (&source, &(origin, new)) in sources.iter().zip(&after.locals) {
         let old = source.map_or(Value::NONE, |place| before.locals[place].1);
@@ -108,7 +127,7 @@ fn align(before: &Side<'_>, after: &Side<'_>) -> Vec<Row> {
             Some(_) if stays.next() != Some(true) => arrived.push(row(Change::MovedHere)),
             Some(place) => {
                 rows.extend((next_old..place).map(departed).chain(arrived.drain(..)));
-                rows.push(row(if is_same(&before.view, old, &after.view, new) {
+                rows.push(row(if is_same(&mut judge, &before.view, old, &after.view, new) {
                     Change::Same
                 } else {
                     Change::Changed
@@ -121,17 +140,22 @@ fn align(before: &Side<'_>, after: &Side<'_>) -> Vec<Row> {
     rows
 }
 
-fn is_same(before: &View<'_>, old: Value, after: &View<'_>, new: Value) -> bool {
+fn is_same(judge: &mut Judge<'_>, before: &View<'_>, old: Value, after: &View<'_>, new: Value) -> bool {
     let (Some(old), Some(new)) = (old.as_inst(), new.as_inst()) else {
-        return old.0.tag() == new.0.tag() && before.type_of(old) == after.type_of(new);
+        return old.0.tag() == new.0.tag() && judge.agree(before.type_of(old).0, after.type_of(new).0);
     };
     let fields = |view: &View<'_>, inst: InstId| {
-        (view.op(inst), view.ty(inst), view.detail(inst), view.loc(inst), view.columns.attached[inst.index()])
+        let (detail, attached) = (view.detail(inst), view.columns.attached[inst.index()].0);
+        [view.ty(inst).0, detail.ty.0, detail.extra.0, view.loc(inst).0, attached.0]
     };
-    let identity = |view: &View<'_>, value: Value| view.origin_of(value).ok_or(value);
-    let old_operands = before.operands(old).iter().map(|&operand| identity(before, operand));
-    fields(before, old) == fields(after, new)
-        && old_operands.eq(after.operands(new).iter().map(|&operand| identity(after, operand)))
+    let (old_operands, new_operands) = (before.operands(old), after.operands(new));
+    before.op(old) == after.op(new)
+        && judge.all_agree(&fields(before, old), &fields(after, new))
+        && old_operands.len() == new_operands.len()
+        && old_operands.iter().zip(new_operands).all(|(&old, &new)| match (before.origin_of(old), after.origin_of(new)) {
+            (None, None) => judge.agree(old.0, new.0),
+            (old, new) => old == new,
+        })
 }
 
 #[cfg(test)]

@@ -1,15 +1,20 @@
 //! What differs between two stages of one module.
 //!
 //! Globals are paired by id and the parts of a function by origin, so nothing is guessed from text: a value that was
-//! renumbered or renamed is no change. The later stage's tables must extend the earlier's, as a pass's do.
+//! renumbered or renamed is no change, nor is a struct type. The later stage's tables must extend the earlier's, as a pass's do.
 
 mod function;
+pub(crate) mod likeness;
+mod metadata;
 mod order;
+pub mod unseen;
 
+pub(crate) use function::{bodies_differ, symbols_differ};
 pub use function::{FunctionDiff, Row};
+pub use metadata::{NodeChange, metadata};
 use rayon::prelude::*;
 
-use crate::ir::{GlobalId, Module};
+use crate::ir::{GlobalId, Module, NoteKind, Stage};
 use crate::store::Tag;
 use crate::tables::{Global, GlobalKind};
 
@@ -64,6 +69,20 @@ pub fn module(before: &Module, after: &Module) -> Vec<GlobalChange> {
     after.order.get().par_iter().chain(removed).filter_map(|&id| global(before, after, id)).collect()
 }
 
+/// Like [`module`]. An inferred stage lists the globals that differ, so no other body is looked at.
+pub fn stage(before: &Module, after: &Stage) -> Vec<GlobalChange> {
+    if !after.is_inferred() {
+        return module(before, &after.module);
+    }
+    let listed = after.notes.iter().filter(|note| note.kind == NoteKind::Inferred).filter_map(|note| note.global.some());
+    listed.collect::<Vec<_>>().into_par_iter().filter_map(|id| global(before, &after.module, id)).collect()
+}
+
+/// False if `stage` is known to have left `global` as it was. It takes no look at a body.
+pub fn may_differ(stage: &Stage, global: GlobalId) -> bool {
+    !stage.is_inferred() || stage.notes.of(global).any(|note| note.kind == NoteKind::Inferred)
+}
+
 /// How one global differs, if it does.
 pub fn global(before: &Module, after: &Module, global: GlobalId) -> Option<GlobalChange> {
     if is_shared(before, after, global) {
@@ -90,5 +109,6 @@ fn is_shared(before: &Module, after: &Module, id: GlobalId) -> bool {
     let old = symbol(before, id);
     let chunk_is_shared = |chunk: usize| before.chunks[chunk].get().shares(after.chunks[chunk].get());
     old == symbol(after, id)
+        && old.and_then(|global| global.comdat.some()).is_none_or(|id| before.tables.comdat(id) == after.tables.comdat(id))
         && old.and_then(|global| global.body).is_none_or(|body| chunk_is_shared(body.chunk.index()))
 }

@@ -1,5 +1,8 @@
 //! A run of whole function bodies, as one column for each row type.
 
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Weak};
+
 use bytemuck::Pod;
 use rkyv::{Archive, Portable};
 
@@ -29,11 +32,44 @@ pub trait ColumnSource {
     fn column<T: Row>(&mut self, name: &'static str) -> Result<Column<T>, Self::Error>;
 }
 
+/// Packed function bodies. Rows are in program order, and nothing is erased. It is one pointer wide, because each of
+/// thousands of stages may list it.
+#[derive(Clone, Default)]
+pub struct Chunk(Arc<ChunkColumns>);
+
+/// A [`Chunk`], for as long as something else holds it.
+#[derive(Default)]
+pub(crate) struct WeakChunk(Weak<ChunkColumns>);
+
+impl WeakChunk {
+    /// The chunk, which `make` supplies if nothing holds it.
+    pub fn get_or_make(&mut self, make: impl FnOnce() -> Chunk) -> Chunk {
+        let chunk = self.0.upgrade().map_or_else(make, Chunk);
+        self.0 = Arc::downgrade(&chunk.0);
+        chunk
+    }
+}
+
+impl Deref for Chunk {
+    type Target = ChunkColumns;
+
+    #[inline]
+    fn deref(&self) -> &ChunkColumns {
+        &self.0
+    }
+}
+
+impl DerefMut for Chunk {
+    fn deref_mut(&mut self) -> &mut ChunkColumns {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
 macro_rules! columns {
     ($($(#[$meta:meta])* $name:ident: $row:ty,)*) => {
-        /// Packed function bodies. Rows are in program order, and nothing is erased.
+        /// What a [`Chunk`] holds.
         #[derive(Clone, Default)]
-        pub struct Chunk {
+        pub struct ChunkColumns {
             $($(#[$meta])* pub $name: Column<$row>,)*
         }
 
@@ -60,7 +96,7 @@ macro_rules! columns {
             }
 
             pub fn assemble<S: ColumnSource>(source: &mut S) -> Result<Self, S::Error> {
-                Ok(Self { $($name: source.column(stringify!($name))?,)* })
+                Ok(Self(Arc::new(ChunkColumns { $($name: source.column(stringify!($name))?,)* })))
             }
 
             /// Whether every column is the same memory as `other`'s.
@@ -77,7 +113,7 @@ macro_rules! columns {
 
             /// Copies the rows out, so that the buffer can be reused.
             pub fn freeze(&self) -> Chunk {
-                Chunk { $($name: self.$name[..].into(),)* }
+                Chunk(Arc::new(ChunkColumns { $($name: self.$name[..].into(),)* }))
             }
 
             /// Like [`ChunkBuf::freeze`], but keeps each column of `before` that is equal, and reuses the memory of others.

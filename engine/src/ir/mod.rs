@@ -12,7 +12,8 @@ mod stage;
 mod view;
 
 pub use call::{Call, DebugRecord};
-pub use chunk::{CHUNK_INSTS, Chunk, ChunkBuf, ColumnSource, ColumnVisitor, Columns, Row};
+pub(crate) use chunk::WeakChunk;
+pub use chunk::{CHUNK_INSTS, Chunk, ChunkBuf, ChunkColumns, ColumnSource, ColumnVisitor, Columns, Row};
 pub use global_users::{GlobalFinder, GlobalUsers};
 pub use ids::*;
 pub use module::{Header, Module, NamedMetadata, Site};

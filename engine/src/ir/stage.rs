@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::global_users::GlobalUsers;
-use super::ids::GlobalId;
+use super::ids::{GlobalId, Value};
 use super::module::Module;
 use crate::store::{Pool, Word};
 
@@ -31,6 +31,12 @@ impl Stage {
     /// Whether the stage came from outside, so that its origins were matched to the stage before by likeness.
     pub fn is_inferred(&self) -> bool {
         self.notes.of(GlobalId::NONE).any(|note| note.kind == NoteKind::Inferred)
+    }
+
+    /// What a reader of an inferred stage should know about it, such as that its log showed only a part.
+    pub fn caveats(&self) -> impl Iterator<Item = &[u8]> {
+        let inferred = self.notes.of(GlobalId::NONE).filter(|note| note.kind == NoteKind::Inferred);
+        inferred.flat_map(|note| note.payload).filter_map(|&word| Some(self.module.tables.str(Value(word).as_str()?)))
     }
 
     /// The users of each global: read from a snapshot's index, or else worked out on the first call.
@@ -66,7 +72,8 @@ keywords! {
         Inlined = 7 "inlined",
         NotInlined = 8 "not inlined",
         Fact = 9 "fact",
-        /// The stage's origins were matched to the stage before by likeness, not recorded by a pass.
+        /// The stage's origins were matched to the stage before by likeness, not recorded by a pass. One is about
+        /// the module, with a string for each caveat, and one about each global that differs.
         Inferred = 10 "inferred",
     }
 }

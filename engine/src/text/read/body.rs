@@ -204,9 +204,13 @@ impl Parser<'_> {
         while !self.eat(b'}') {
             self.skip_use_list_order()?;
         }
+        if self.prelude.admits_free_locals {
+            self.define_free_locals(func)?;
+        }
         self.resolve_forward_uses(first_use)?;
 
-        let (out, arg_count) = (&mut self.out, (params.len() as u32).into());
+        let out = &mut self.out;
+        let arg_count = ((out.chunk.args.len() - first_arg.index()) as u32).into();
         let next_origin = Origin::new(out.locals.next_origin);
         out.chunk.funcs.push(Func { global, first_arg, arg_count, entry, last_block, next_origin });
         if !out.locals.gaps.is_empty() {
@@ -221,6 +225,17 @@ impl Parser<'_> {
         }
         out.locals.end_function();
         Ok(Body { chunk: ChunkId::new(out.chunks.len()), func })
+    }
+
+    fn define_free_locals(&mut self, func: FuncId) -> Parsed<()> {
+        for index in 0..self.out.locals.forward.len() {
+            let ForwardUse { label, ty, start } = self.out.locals.forward[index];
+            if matches!(label, Label::Name(_)) && self.out.locals.get(label).is_none() {
+                let name = self.define(start, Some(label), ArgId::new(self.out.chunk.args.len()).into())?;
+                self.out.chunk.args.push(Arg { func, ty, name });
+            }
+        }
+        Ok(())
     }
 
     fn resolve_forward_uses(&mut self, first_use: usize) -> Parsed<()> {

@@ -41,7 +41,7 @@ static CLASSES: [u8; 256] = {
 const END: u8 = 0xff;
 
 #[inline(always)]
-pub(super) fn is_name_byte(byte: u8) -> bool {
+pub(crate) fn is_name_byte(byte: u8) -> bool {
     CLASSES[byte as usize] == NAME
 }
 

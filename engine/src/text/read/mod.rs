@@ -29,8 +29,12 @@ use std::ops::Range;
 
 use ahash::AHashMap;
 
+pub(crate) use self::cursor::is_name_byte;
 use self::prelude::{Prelude, Reach};
 use crate::{GlobalId, Module, Site, Tables, TypeId};
+
+/// How the message about a type that a text does not define ends.
+pub(crate) const UNDEFINED_TYPE: &str = "is not a defined type";
 
 /// The first fault in a text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -51,6 +55,14 @@ pub fn read(source: &[u8]) -> Result<Module, ReadError> {
 /// file need not stay in memory. The bytes must stay readable: a fault makes the reader look at them again.
 pub fn read_releasing(source: &[u8], release: &(dyn Fn(Range<usize>) + Sync)) -> Result<Module, ReadError> {
     read_mapped(source, false, release).map(|(module, _)| module)
+}
+
+/// Like [`read`] for a text whose one function is only some of a function's blocks. Each value or label that it uses
+/// by name without defining it becomes one more argument, so the module is not valid IR.
+pub(crate) fn read_with_free_locals(source: &[u8]) -> Result<Module, ReadError> {
+    let mut prelude = Prelude::new(source, 0, Reach::Top, false);
+    prelude.admits_free_locals = true;
+    schedule::parse(source, 0, &prelude, &|_| {}).map(|(module, _)| module)
 }
 
 fn read_mapped(
@@ -98,6 +110,12 @@ impl SourceMap {
 /// The byte offset of one site. For several, make one [`SourceMap`].
 pub fn locate(source: &[u8], site: Site) -> Option<usize> {
     SourceMap::new(source).offset(site)
+}
+
+/// The bytes of a name as text writes it after its sigil, quoted or not.
+pub(crate) fn unescape(name: &[u8]) -> Vec<u8> {
+    let quoted = name.starts_with(b"\"").then(|| cursor::Cursor::new(name, 0).string().ok());
+    quoted.flatten().map_or_else(|| name.into(), Into::into)
 }
 
 fn spell_type(tables: &Tables, ty: TypeId) -> String {

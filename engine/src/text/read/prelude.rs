@@ -17,6 +17,8 @@ pub(super) struct Prelude {
     pub layout: DataLayout,
     /// Whether segments note the offset of everything.
     pub wants_offsets: bool,
+    /// Whether a local that is used and not defined becomes one more argument.
+    pub admits_free_locals: bool,
     /// The number that the next inline node gets. Rows follow the text, so the order of taking these does not matter.
     pub next_inline_node: AtomicU32,
     definitions: Vec<Definition>,
@@ -60,6 +62,7 @@ impl Prelude {
             tables: Tables::default(),
             layout: DataLayout::default(),
             wants_offsets,
+            admits_free_locals: false,
             next_inline_node: AtomicU32::new(MAX_NODE_NUMBER + 1),
             definitions: Vec::new(),
             by_name: AHashMap::new(),
@@ -145,7 +148,7 @@ impl Parser<'_> {
         let start = self.at;
         let ident = self.ident()?;
         let Some(index) = self.prelude.find(&ident) else {
-            return Err(self.fail_token(start, "is not a defined type"));
+            return Err(self.fail_token(start, super::UNDEFINED_TYPE));
         };
         match self.prelude.definitions[index].state {
             State::Read { ty, .. } => Ok(ty),
