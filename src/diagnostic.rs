@@ -76,13 +76,22 @@ impl Diagnostic {
 
     /// Several lines, without a newline at the end.
     pub fn render(&self, color: bool) -> String {
+        self.render_as(Level::ERROR, "error", color)
+    }
+
+    /// The same for something that does not stop the work.
+    pub fn render_as_warning(&self, color: bool) -> String {
+        self.render_as(Level::WARNING, "warning", color)
+    }
+
+    fn render_as(&self, level: Level<'_>, word: &str, color: bool) -> String {
         // The place opens the line, as compilers write it and editors expect it.
         let label = match (self.file.as_ref().map(|file| printable(file.as_bytes())), &self.excerpt) {
-            (Some(file), Some(excerpt)) => format!("{file}:{}:{}: error", excerpt.line, excerpt.column),
-            (Some(file), None) => format!("{file}: error"),
-            (None, _) => "error".into(),
+            (Some(file), Some(excerpt)) => format!("{file}:{}:{}: {word}", excerpt.line, excerpt.column),
+            (Some(file), None) => format!("{file}: {word}"),
+            (None, _) => word.into(),
         };
-        let title = Level::ERROR.with_name(label).primary_title(printable(self.message.as_bytes()));
+        let title = level.with_name(label).primary_title(printable(self.message.as_bytes()));
         let mut group = Group::with_title(title);
         if let Some(excerpt) = &self.excerpt {
             let caret = AnnotationKind::Primary.span(excerpt.span.clone());

@@ -38,7 +38,7 @@ pub use mapping::{Changed, check_inputs};
 use output::Durability;
 pub use {bevy_ecs, ecsir_snapshots as snapshots, ecsir_systems as systems};
 
-/// Every stage of a file of any format: one, unless it is a snapshot. They are not verified; see [`Input::verify`].
+/// Every stage of a file of any format: one, unless it is a snapshot or a log. They are not verified; see [`Input::verify`].
 pub fn open(path: impl AsRef<Path>) -> Result<Vec<Stage>, Error> {
     Input::open(path)?.stages()
 }
@@ -46,7 +46,7 @@ pub fn open(path: impl AsRef<Path>) -> Result<Vec<Stage>, Error> {
 /// The module in a file of any format, verified. Of a snapshot, that is the last stage.
 pub fn read(path: impl AsRef<Path>) -> Result<Module, Error> {
     let input = Input::open(path)?;
-    let module = input.stage(input.stage_names().len() - 1)?.module;
+    let module = input.last_stage()?.module;
     input.verify(&module)?;
     Ok(module)
 }

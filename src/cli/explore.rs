@@ -15,25 +15,38 @@ use ecsir::{Diagnostic, Error, Input, Stage};
 use ecsir_tui::{Exit, Guard, Host, Loaded, demo};
 
 use super::job::find_stage;
+use super::outside::{self, Outside};
 use super::passes::{Passes, Plan};
-use super::{Failure, Outcome, abandon};
+use super::{Failure, Outcome, abandon, symbols};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to explore; several files are linked first [default: a demo]
+    /// A module, a snapshot or a log of LLVM's passes; of several, each is a stage [default: a demo]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Link the files into one module
+    #[arg(long, requires = "files", conflicts_with_all = ["llvm", "original"])]
+    link: bool,
+    /// The function to open; with --llvm, only what changes it is a stage. May be repeated
+    #[arg(long, value_name = "NAME", requires = "files")]
+    func: Vec<String>,
     /// The stage to open, by its pass or its number [default: the last]
     #[arg(long, value_name = "STAGE")]
     stage: Option<String>,
     #[command(flatten)]
     passes: Passes,
+    #[command(flatten)]
+    outside: Outside,
 }
 
 impl Args {
     /// Refuses the explorer's arguments before a command, which would otherwise be ignored.
     pub fn expect_none(&self) -> Outcome {
-        if self.files.is_empty() && self.stage.is_none() && self.passes.plan()?.pipeline.is_empty() {
+        if self.files.is_empty()
+            && !self.outside.is_given()
+            && self.stage.is_none()
+            && self.passes.plan()?.pipeline.is_empty()
+        {
             return Ok(());
         }
         Err(Failure::usage("files and flags go after the command"))
@@ -42,12 +55,14 @@ impl Args {
 
 pub fn run(args: Args) -> Outcome {
     let plan = args.passes.plan()?;
-    let inputs = args.files.iter().map(Input::open).collect::<Result<Vec<_>, _>>()?;
-    let title = if inputs.is_empty() {
-        "demo".to_owned()
-    } else {
-        inputs.iter().map(short_name).collect::<Vec<_>>().join(" + ")
+    let files: Vec<&Path> = args.files.iter().map(PathBuf::as_path).collect();
+    let inputs = match files[..] {
+        [] if args.outside.is_given() => return Err(Failure::usage("--llvm and --original need a FILE")),
+        [_, ..] if !args.link => vec![args.outside.open(&files, &args.func)?],
+        _ => files.iter().map(outside::open).collect::<Result<Vec<_>, _>>()?,
     };
+    let names: Vec<_> = files.iter().copied().map(short_name).collect();
+    let title = if files.is_empty() { "demo".to_owned() } else { names.join(if args.link { " + " } else { ", " }) };
     let names = match &inputs[..] {
         [] => ["input"].into_iter().chain(demo::PASSES.split(',')).collect(),
         [input] => input.stage_names(),
@@ -55,6 +70,7 @@ pub fn run(args: Args) -> Outcome {
     };
     let opening = (inputs.is_empty() && plan.pipeline.is_empty()).then_some(demo::OPENING_STAGE);
     let chosen = find_stage(&names, args.stage.as_deref().or(opening))?;
+    let wanted = args.func.first().map(|name| find_function(&inputs, name)).transpose()?;
     if !io::stdout().is_terminal() || std::env::var_os("TERM").is_some_and(|term| term == "dumb") {
         return summarise(&title, &inputs, chosen, &plan);
     }
@@ -69,7 +85,7 @@ pub fn run(args: Args) -> Outcome {
         write_file: |path, bytes| output::replace(path, Durability::Cached, |file| file.write_all(bytes)),
         passes: plan.pipeline,
         sources: if is_demo { vec![demo::SOURCE] } else { Vec::new() },
-        start: if is_demo { demo::START } else { "main" },
+        start: wanted.map_or(if is_demo { demo::START } else { "main" }, |symbol| symbol.leak()),
     };
     let guard = Guard {
         check_inputs: || ecsir::check_inputs().map_err(|changed| Error::from(changed).render(false)),
@@ -81,11 +97,33 @@ pub fn run(args: Args) -> Outcome {
     })
 }
 
-fn short_name(input: &Input) -> String {
-    Path::new(input.name()).file_name().unwrap_or_default().to_string_lossy().into_owned()
+fn short_name(file: &Path) -> String {
+    if file == Path::new("-") {
+        "<stdin>".into()
+    } else {
+        file.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
 }
 
-/// A snapshot's stages are lazy, and were verified when it was made.
+/// The symbol that `name` means in the last or the first stage of an input.
+fn find_function(inputs: &[Input], name: &str) -> Outcome<String> {
+    let mut unknown = Diagnostic::new("there is no input");
+    for input in inputs {
+        let mut numbers = vec![input.stage_names().len() - 1, 0];
+        numbers.dedup();
+        for number in numbers {
+            let module = input.lazy_stage(number)?.module;
+            let symbol = |id| String::from_utf8_lossy(module.tables.global_name(id)).into_owned();
+            match input.guard(|| symbols::find(&module, name).first().copied().map(symbol))? {
+                Some(symbol) => return Ok(symbol),
+                None => unknown = input.guard(|| symbols::unknown(&module, name))?.in_file(input.name()),
+            }
+        }
+    }
+    Err(unknown.into())
+}
+
+/// A snapshot's stages are lazy, and were verified when it was made. The faults of a log's would be of its stand-ins.
 fn load(inputs: &[Input], current: usize) -> Result<Loaded, Error> {
     match inputs {
         [] => Ok(Loaded { stages: demo_stages()?, current, inputs: Vec::new(), is_trusted: true }),
@@ -93,7 +131,7 @@ fn load(inputs: &[Input], current: usize) -> Result<Loaded, Error> {
         [input] => {
             let stages =
                 (0..input.stage_names().len()).map(|number| input.lazy_stage(number)).collect::<Result<_, _>>()?;
-            Ok(Loaded { stages, current, inputs: Vec::new(), is_trusted: input.is_snapshot() })
+            Ok(Loaded { stages, current, inputs: Vec::new(), is_trusted: input.is_snapshot() || input.is_log() })
         }
     }
 }
@@ -102,7 +140,7 @@ fn load(inputs: &[Input], current: usize) -> Result<Loaded, Error> {
 fn link(inputs: &[Input]) -> Result<Loaded, Error> {
     let (mut linker, mut journal, mut sources) = (Linker::default(), Journal::new(true), Vec::new());
     for input in inputs {
-        let module = input.stage(input.stage_names().len() - 1)?.module;
+        let module = input.last_stage()?.module;
         input.verify(&module)?;
         linker.add(input.name(), &module, Options::default(), &mut journal).map_err(Diagnostic::new)?;
         sources.push(Stage { name: input.name().into(), ..Stage::input(module) });
@@ -128,6 +166,7 @@ fn summarise(title: &str, inputs: &[Input], chosen: usize, plan: &Plan) -> Outco
         stages.truncate(chosen + 1);
     }
     match inputs.first() {
+        Some(input) if input.is_log() && plan.pipeline.is_empty() => {}
         Some(input) => plan.extend(input, &mut stages)?,
         None => {
             stages.extend(plan.pipeline.stages(&stages[chosen].module, &Progress::default()).map_err(Diagnostic::new)?)
@@ -139,9 +178,12 @@ fn summarise(title: &str, inputs: &[Input], chosen: usize, plan: &Plan) -> Outco
         printable(title.as_bytes()),
         "stage"
     );
-    for Stage { name, module, .. } in &stages {
-        let (all, defined) =
-            (module.functions().count(), module.functions().filter(|(_, function)| function.body.is_some()).count());
+    // Each stage is kept while the next is counted, so that a log's bodies are unpacked once and freed in turn.
+    let mut _before = None;
+    for Stage { name, module, .. } in stages {
+        let (all, defined) = module
+            .functions()
+            .fold((0, 0), |(all, defined), (_, function)| (all + 1, defined + usize::from(function.body.is_some())));
         let (name, others) = (printable(name.as_bytes()), module.order.get().len() - all);
         let _ = writeln!(
             text,
@@ -149,8 +191,9 @@ fn summarise(title: &str, inputs: &[Input], chosen: usize, plan: &Plan) -> Outco
             all - defined,
             module.inst_count()
         );
+        _before = Some(module);
     }
     text += "The explorer needs a terminal. `ecsir show` gives its answers as text or JSON.\n";
-    abandon(stages);
+    abandon(_before);
     io::stdout().write_all(text.as_bytes()).map_err(|error| Failure::writing(Path::new("-"), error))
 }

@@ -5,7 +5,7 @@ use ecsir::engine::world::Journal;
 use ecsir::engine::{GlobalId, GlobalKind};
 use ecsir::systems::extract::{Options, extract};
 use ecsir::systems::mapping::{How, record_import};
-use ecsir::{Diagnostic, Input, Module, Stage};
+use ecsir::{Diagnostic, Module, Stage};
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
@@ -69,7 +69,7 @@ struct Choice {
 
 pub fn run(args: Args) -> Outcome {
     let mut journal = Journal::new(args.sink.format()? == Format::Snapshot);
-    let input = Input::open(&args.file)?;
+    let input = super::outside::open(&args.file)?;
     let stage = find_stage(&input.stage_names(), args.stage.as_deref())?;
     let source = if args.strip_debug {
         let mut whole = progress::reading(&input, || input.stage(stage))?.module;

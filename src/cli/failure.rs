@@ -35,7 +35,7 @@ impl Failure {
     }
 
     pub fn report(self) -> ExitCode {
-        let color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let color = has_color();
         let (text, status) = match self {
             Self::Input(error) => (error.render(color), 1),
             Self::Rendered(text) => (text, 1),
@@ -51,6 +51,14 @@ impl Failure {
 pub fn misspelt<'a>(message: impl Display, name: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
     let hint = spelling::nearest(name, known).map(|nearest| format!("did you mean `{nearest}`?"));
     hint.into_iter().fold(Diagnostic::new(message), Diagnostic::with_note)
+}
+
+fn has_color() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+pub fn warn(warning: &Diagnostic) {
+    tell(format_args!("{}\n", warning.render_as_warning(has_color())));
 }
 
 /// Prints to standard error. If that is closed there is nobody left to tell.

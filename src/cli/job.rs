@@ -1,16 +1,17 @@
 //! What most commands start with: a file, a stage of it, and passes to run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ecsir::Input;
 
 use super::failure::misspelt;
+use super::outside::{self, Outside};
 use super::passes::{Passes, Plan};
 use super::{Failure, Outcome};
 
 #[derive(clap::Args)]
 pub struct Job {
-    /// Text, bitcode or a snapshot
+    /// Text, bitcode, a snapshot or a log of LLVM's passes
     #[arg(value_name = "FILE")]
     pub file: PathBuf,
     /// The stage to read, by its pass or its number [default: the last]
@@ -24,9 +25,37 @@ impl Job {
     /// The open file, the number of the chosen stage, and the passes.
     pub fn open(&self) -> Outcome<(Input, usize, Plan)> {
         let plan = self.passes.plan()?;
-        let input = Input::open(&self.file)?;
+        let input = outside::open(&self.file)?;
         let chosen = find_stage(&input.stage_names(), self.stage.as_deref())?;
         Ok((input, chosen, plan))
+    }
+}
+
+/// A job whose stages may also come from outside.
+#[derive(clap::Args)]
+pub struct StagedJob {
+    #[command(flatten)]
+    pub job: Job,
+    /// Later versions of the module, each a stage
+    #[arg(value_name = "LATER")]
+    later: Vec<PathBuf>,
+    #[command(flatten)]
+    outside: Outside,
+}
+
+impl StagedJob {
+    /// With `--llvm`, only what changes `functions` is a stage.
+    pub fn input(&self, functions: &[String]) -> Outcome<Input> {
+        let files: Vec<&Path> = [&self.job.file].into_iter().chain(&self.later).map(PathBuf::as_path).collect();
+        self.outside.open(&files, functions)
+    }
+}
+
+impl std::ops::Deref for StagedJob {
+    type Target = Job;
+
+    fn deref(&self) -> &Job {
+        &self.job
     }
 }
 

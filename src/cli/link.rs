@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ecsir::engine::world::Journal;
 use ecsir::engine::{Module, Stage, verify};
 use ecsir::systems::link::{Linker, Options};
-use ecsir::{Diagnostic, Input};
+use ecsir::Diagnostic;
 use rayon::prelude::*;
 
 use super::failure::tell;
@@ -88,7 +88,7 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn read(path: &Path, plan: &Plan) -> Outcome<(String, Module)> {
-    let input = Input::open(path)?;
+    let input = super::outside::open(path)?;
     let mut module = input.stage(input.stage_names().len() - 1)?.module;
     plan.run(&input, &mut module)?;
     Ok((input.name().to_owned(), module))

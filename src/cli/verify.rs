@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ecsir::{Error, Input};
+use ecsir::Error;
 
 use super::passes::Plan;
 use super::{Failure, Outcome, progress};
@@ -29,11 +29,12 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn check(path: &Path, plan: &Plan, is_last: bool) -> Outcome {
-    let input = Input::open(path)?;
-    let mut stages = progress::reading(&input, || input.stages())?;
+    let input = super::outside::open(path)?;
+    let stages = progress::reading(&input, || input.stages())?;
     let has_several = stages.len() > 1;
-    for (number, stage) in stages.iter_mut().enumerate() {
-        let mut outcome = plan.run(&input, &mut stage.module);
+    for (number, stage) in stages.iter().enumerate() {
+        // A log's bodies are unpacked when read, and a copy frees them again.
+        let mut outcome = plan.run(&input, &mut stage.module.clone());
         if has_several && let Err(Failure::Input(error)) = &mut outcome {
             error.0[0].notes.push(format!("in stage {number}, {}", stage.name));
         }

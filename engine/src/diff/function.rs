@@ -152,9 +152,11 @@ fn is_same(judge: &mut Judge<'_>, before: &View<'_>, old: Value, after: &View<'_
     before.op(old) == after.op(new)
         && judge.all_agree(&fields(before, old), &fields(after, new))
         && old_operands.len() == new_operands.len()
-        && old_operands.iter().zip(new_operands).all(|(&old, &new)| match (before.origin_of(old), after.origin_of(new)) {
-            (None, None) => judge.agree(old.0, new.0),
-            (old, new) => old == new,
+        && old_operands.iter().zip(new_operands).all(|(&old, &new)| {
+            match (before.origin_of(old), after.origin_of(new)) {
+                (None, None) => judge.agree(old.0, new.0),
+                (old, new) => old == new,
+            }
         })
 }
 

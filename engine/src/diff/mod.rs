@@ -9,8 +9,8 @@ mod metadata;
 mod order;
 pub mod unseen;
 
-pub(crate) use function::{bodies_differ, symbols_differ};
 pub use function::{FunctionDiff, Row};
+pub(crate) use function::{bodies_differ, symbols_differ};
 pub use metadata::{NodeChange, metadata};
 use rayon::prelude::*;
 
@@ -74,7 +74,8 @@ pub fn stage(before: &Module, after: &Stage) -> Vec<GlobalChange> {
     if !after.is_inferred() {
         return module(before, &after.module);
     }
-    let listed = after.notes.iter().filter(|note| note.kind == NoteKind::Inferred).filter_map(|note| note.global.some());
+    let listed =
+        after.notes.iter().filter(|note| note.kind == NoteKind::Inferred).filter_map(|note| note.global.some());
     listed.collect::<Vec<_>>().into_par_iter().filter_map(|id| global(before, &after.module, id)).collect()
 }
 
@@ -109,6 +110,8 @@ fn is_shared(before: &Module, after: &Module, id: GlobalId) -> bool {
     let old = symbol(before, id);
     let chunk_is_shared = |chunk: usize| before.chunks[chunk].get().shares(after.chunks[chunk].get());
     old == symbol(after, id)
-        && old.and_then(|global| global.comdat.some()).is_none_or(|id| before.tables.comdat(id) == after.tables.comdat(id))
+        && old
+            .and_then(|global| global.comdat.some())
+            .is_none_or(|id| before.tables.comdat(id) == after.tables.comdat(id))
         && old.and_then(|global| global.body).is_none_or(|body| chunk_is_shared(body.chunk.index()))
 }

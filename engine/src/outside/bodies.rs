@@ -109,10 +109,11 @@ impl Bodies {
         let mut runs = Vec::<Range<u32>>::new();
         for (local, inst, operands) in draft.rows.iter() {
             let known = earlier.get(local.0.index()).copied().flatten();
-            let row = known.filter(|&row| self.rows.get(row as usize) == (local, inst, operands)).unwrap_or_else(|| {
-                self.rows.push(local, inst, operands.iter().copied());
-                self.rows.rows.len() as u32 - 1
-            });
+            let row =
+                known.filter(|&row| self.rows.get(row as usize) == (local, inst, operands)).unwrap_or_else(|| {
+                    self.rows.push(local, inst, operands.iter().copied());
+                    self.rows.rows.len() as u32 - 1
+                });
             match runs.last_mut() {
                 Some(run) if run.end == row => run.end += 1,
                 _ => runs.push(row..row + 1),
@@ -189,6 +190,13 @@ impl Bodies {
             *operand = locals[operand.0.index()];
         }
         let (arg_count, last_block) = (chunk.args.len() - first_arg.index(), BlockId::new(chunk.blocks.len() - 1));
-        chunk.funcs.push(Func { global, first_arg, arg_count: (arg_count as u32).into(), entry, last_block, next_origin });
+        chunk.funcs.push(Func {
+            global,
+            first_arg,
+            arg_count: (arg_count as u32).into(),
+            entry,
+            last_block,
+            next_origin,
+        });
     }
 }

@@ -42,7 +42,8 @@ impl<'a> Banner<'a> {
         ];
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
         let text = [&b"*** "[..], b"; *** ", b"# *** "].into_iter().find_map(|stars| line.strip_prefix(stars))?;
-        let (text, mut event) = OPENINGS.into_iter().find_map(|(words, event)| Some((text.strip_prefix(words)?, event)))?;
+        let (text, mut event) =
+            OPENINGS.into_iter().find_map(|(words, event)| Some((text.strip_prefix(words)?, event)))?;
         let mut text = text[..text.windows(4).rposition(|end| end == b" ***").unwrap_or(text.len())].trim_ascii_end();
         for (ending, meaning) in [
             (&b" omitted because no change"[..], Event::Nothing),
@@ -125,10 +126,18 @@ fn is_function(line: &[u8]) -> bool {
 
 /// Whether the line starts a top-level item.
 fn is_item(line: &[u8]) -> bool {
-    const KEYWORDS: [&[u8]; 6] =
-        [b"source_filename =", b"target datalayout", b"target triple", b"module asm ", b"attributes #", b"uselistorder"];
+    const KEYWORDS: [&[u8]; 6] = [
+        b"source_filename =",
+        b"target datalayout",
+        b"target triple",
+        b"module asm ",
+        b"attributes #",
+        b"uselistorder",
+    ];
     match line {
-        [b'!' | b'@' | b'%' | b'$' | b'^', rest @ ..] => rest[name_len(rest)..].starts_with(b" =") || line[0] == b'!' && rest.contains(&b'\\'),
+        [b'!' | b'@' | b'%' | b'$' | b'^', rest @ ..] => {
+            rest[name_len(rest)..].starts_with(b" =") || line[0] == b'!' && rest.contains(&b'\\')
+        }
         _ => is_function(line) || KEYWORDS.iter().any(|keyword| line.starts_with(keyword)),
     }
 }
@@ -139,7 +148,9 @@ pub(super) fn is_of_body(line: &[u8]) -> bool {
     match line {
         [b' ', b' ', b'%' | b'a'..=b'z', ..] | [b';' | b'}', ..] => true,
         // A compiler quotes source as `  12 | text`.
-        [b' ' | b'\t' | b'\r' | b'\n', ..] => line.iter().find(|byte| !matches!(byte, b' ' | b'0'..=b'9')) != Some(&b'|'),
+        [b' ' | b'\t' | b'\r' | b'\n', ..] => {
+            line.iter().find(|byte| !matches!(byte, b' ' | b'0'..=b'9')) != Some(&b'|')
+        }
         _ => label(line).is_some(),
     }
 }
@@ -178,7 +189,9 @@ impl Dump {
                 }
             } else if line.starts_with(b"; ModuleID") || is_item(line) {
                 return Self::Module;
-            } else if line.starts_with(b"; Preheader:") || (banner.function_of_loop().is_some() && label(line).is_some()) {
+            } else if line.starts_with(b"; Preheader:")
+                || (banner.function_of_loop().is_some() && label(line).is_some())
+            {
                 return Self::Loop;
             } else if line.starts_with(b"# Machine code") {
                 return Self::Empty;
@@ -198,8 +211,13 @@ impl Dump {
 pub(super) fn without_messages(text: &[u8]) -> Cow<'_, [u8]> {
     let (mut kept, mut copied, mut in_body) = (Vec::new(), 0, false);
     for (start, line) in lines(text) {
-        let is_ir = if in_body { is_of_body(line) } else { is_item(line) || matches!(line.trim_ascii(), [] | [b';', ..]) };
-        in_body = if in_body { line[0] != b'}' } else { line.starts_with(b"define ") && line.trim_ascii_end().ends_with(b"{") };
+        let is_ir =
+            if in_body { is_of_body(line) } else { is_item(line) || matches!(line.trim_ascii(), [] | [b';', ..]) };
+        in_body = if in_body {
+            line[0] != b'}'
+        } else {
+            line.starts_with(b"define ") && line.trim_ascii_end().ends_with(b"{")
+        };
         if !is_ir {
             kept.extend_from_slice(&text[copied..start]);
             kept.push(b'\n');
@@ -217,7 +235,11 @@ pub(super) fn without_messages(text: &[u8]) -> Cow<'_, [u8]> {
 pub(super) fn messages(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let is_message = |line: &&[u8]| !is_item(line) && !is_of_body(line);
     let start = memmem::rfind(text, b"# End machine code").unwrap_or(0);
-    lines(&text[start..]).map(|(_, line)| line).skip(usize::from(start > 0)).filter(is_message).map(<[u8]>::trim_ascii_end)
+    lines(&text[start..])
+        .map(|(_, line)| line)
+        .skip(usize::from(start > 0))
+        .filter(is_message)
+        .map(<[u8]>::trim_ascii_end)
 }
 
 /// The name in the header of a function's dump, without `@`.

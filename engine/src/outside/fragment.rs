@@ -194,7 +194,9 @@ impl<'a> Rewritten<'a> {
             if sigil == b';' {
                 self.text.extend_from_slice(&line[copied..start]);
                 copied = line.len();
-                if let Some(mention) = location.map(|node: usize| &mut self.nodes[node]).filter(|node| node.positions.is_empty()) {
+                if let Some(mention) =
+                    location.map(|node: usize| &mut self.nodes[node]).filter(|node| node.positions.is_empty())
+                {
                     mention.positions = positions(&line[start + 1..]).unwrap_or_default();
                     self.comments.update(&line[start..]);
                 }
@@ -255,7 +257,10 @@ impl<'a> Rewritten<'a> {
         } else if !name.starts_with(b"llvm.") {
             // Calling an intrinsic declares it.
             let words = before.trim_ascii_end().rsplit(|&byte| byte == b' ');
-            let space = words.take(8).take_while(|word| !word.ends_with(b",") && !word.ends_with(b"ptr")).find(|word| word.starts_with(b"addrspace("));
+            let space = words
+                .take(8)
+                .take_while(|word| !word.ends_with(b",") && !word.ends_with(b"ptr"))
+                .find(|word| word.starts_with(b"addrspace("));
             self.globals.push((name, space.filter(|space| space.ends_with(b")")).unwrap_or_default()));
         }
     }
@@ -273,7 +278,9 @@ impl<'a> Rewritten<'a> {
                 Ok(module) => break module,
                 Err(error) => error,
             };
-            let Some(name) = text[offset..offset + len].strip_prefix(b"%").filter(|_| message.ends_with(text::read::UNDEFINED_TYPE)) else {
+            let Some(name) =
+                text[offset..offset + len].strip_prefix(b"%").filter(|_| message.ends_with(text::read::UNDEFINED_TYPE))
+            else {
                 return Err(Unreadable::new(&self.text, offset.saturating_sub(start), message));
             };
             if !missed.insert(name.into()) {
@@ -303,7 +310,11 @@ impl<'a> Rewritten<'a> {
         while let Some(name) = wanted.pop() {
             // A loop's numbered types were given names along with its locals.
             let as_numbered = || surroundings.types.get(name.strip_prefix(b"\"#")?.strip_suffix(b"\"")?);
-            let Some(definition) = as_numbered().or_else(|| surroundings.types.get(name)).filter(|_| defined.insert(name)) else { continue };
+            let Some(definition) =
+                as_numbered().or_else(|| surroundings.types.get(name)).filter(|_| defined.insert(name))
+            else {
+                continue;
+            };
             text.push(b'%');
             text.extend_from_slice(name);
             text.extend_from_slice(definition);
@@ -335,7 +346,9 @@ impl<'a> Rewritten<'a> {
             let mut digits = itoa::Buffer::new();
             let digits = digits.format(node).as_bytes();
             [b"!", digits, b" = distinct !{}\n"].into_iter().for_each(|part| text.extend_from_slice(part));
-            [if node == 0 { &b"!"[..] } else { b", !" }, digits].into_iter().for_each(|part| list.extend_from_slice(part));
+            [if node == 0 { &b"!"[..] } else { b", !" }, digits]
+                .into_iter()
+                .for_each(|part| list.extend_from_slice(part));
         }
         [text, list, b"}\n".into()].concat()
     }

@@ -3,6 +3,7 @@
 use super::fragment::Fragment;
 use super::guess::{Guesser, Scopes, Votes};
 use super::history::{History, ONLY};
+use super::numbering::Numbering;
 use super::outline::{self, Outline};
 use super::{matching, module, nodes};
 use crate::diff::likeness::Likeness;
@@ -18,6 +19,7 @@ pub(super) struct Importer {
     /// Of the history's tables.
     pub likeness: Likeness,
     pub scopes: Scopes,
+    pub numbering: Numbering,
     pub map: ValueMap,
 }
 
@@ -28,18 +30,24 @@ impl Importer {
         let (old, new) = (history.tables.global(id), source.tables.global(fragment.function));
         let mut votes = Votes::default();
         let attachments = (&history.tables, history.tables.attachments(old.attachments));
-        nodes::of_attachments(attachments, (&source.tables, source.tables.attachments(new.attachments)), &mut |pair| votes.insist(pair));
+        nodes::of_attachments(attachments, (&source.tables, source.tables.attachments(new.attachments)), &mut |pair| {
+            votes.insist(pair)
+        });
 
-        let matched = outline_of(fragment).map(|new| {
+        let matched = self.outline(history, id, fragment, &mut votes).map(|new| {
             let before = history.body(id);
-            let old = before.as_ref().map(|body| Outline::new(View::packed(&history.tables, body.columns()), ONLY, &mut self.likeness));
-            let partners = old.as_ref().map_or_else(|| vec![None; new.items.len()], |old| matching::pair_bodies(old, &new));
+            let old = before
+                .as_ref()
+                .map(|body| Outline::new(View::packed(&history.tables, body.columns()), ONLY, &mut self.likeness));
+            let partners =
+                old.as_ref().map_or_else(|| vec![None; new.items.len()], |old| matching::pair_bodies(old, &new));
             old.iter().for_each(|old| votes.of_bodies(old, &new, &partners));
             (matching::origins(old.as_ref(), &new, &partners), new)
         });
         self.guess(history, fragment, id, votes);
         if let Some(((origins, _), new)) = &matched {
-            let moved = |block: Origin| new.blocks().find(|&place| new.origin(place) == block).map(|place| origins[place]);
+            let moved =
+                |block: Origin| new.blocks().find(|&place| new.origin(place) == block).map(|place| origins[place]);
             module::map_block_addresses(history, source, &mut self.map, |_, block| Some((id, moved(block)?)));
         }
 
@@ -53,7 +61,8 @@ impl Importer {
         if !unseen::is_global(&history.tables, &old) {
             let earlier = history.tables.attrs_at(old.attrs, AttrPosition::Function).0.iter().copied();
             let strings: Vec<Attr> = earlier.filter(|attr| attr.is(AttrKind::Text)).collect();
-            global.attrs = history.tables.edit_attrs(global.attrs, AttrPosition::Function, |attrs| attrs.extend(strings));
+            global.attrs =
+                history.tables.edit_attrs(global.attrs, AttrPosition::Function, |attrs| attrs.extend(strings));
         }
         history.define(id, Global { name: old.name, ..global }, draft.as_ref());
         id
@@ -80,8 +89,12 @@ impl Importer {
         for (from, global) in source.globals() {
             let is_own = from == fragment.function;
             let number = fragment.numbered.get(&from).copied();
-            let name = number.map_or_else(|| source.tables.str(global.name).into(), |number| format!("#{number}").into_bytes());
-            let known = own.filter(|_| is_own).or_else(|| unnamed.get(number?).copied()).or_else(|| history.tables.find_global(&name));
+            let name = number
+                .map_or_else(|| source.tables.str(global.name).into(), |number| format!("#{number}").into_bytes());
+            let known = own
+                .filter(|_| is_own)
+                .or_else(|| unnamed.get(number?).copied())
+                .or_else(|| history.tables.find_global(&name));
             let to = known.unwrap_or_else(|| {
                 let mut mapper = module::mapper(source, &mut history.tables, &mut self.map);
                 let mut declaration = mapper.demand().prototype(from);
@@ -101,17 +114,32 @@ impl Importer {
         }
         function.expect("a fragment lists its function")
     }
-}
 
-/// The outline of a fragment's body, with the places in the source that its comments give.
-pub(super) fn outline_of<'a>(fragment: &'a Fragment<'_>) -> Option<Outline<'a>> {
-    let (view, func) = fragment.module.body(fragment.function)?;
-    let mut outline = Outline::new(view, func, &mut Likeness::default());
-    for item in &mut outline.items {
-        let mention = item.value.as_inst().and_then(|inst| fragment.nodes.get(&view.loc(inst)));
-        if let Some([position, calls @ ..]) = mention.map(|mention| &mention.positions[..]) {
-            item.source = outline::place_hash(position.fields(), calls.first().map(|call| call.fields()));
+    /// The outline of a fragment's body, with the places in the source and the variables that are known before any
+    /// matching. Those variables go into `votes`.
+    pub fn outline<'a>(
+        &mut self,
+        history: &History,
+        function: GlobalId,
+        fragment: &'a Fragment<'_>,
+        votes: &mut Votes,
+    ) -> Option<Outline<'a>> {
+        let (view, func) = fragment.module.body(fragment.function)?;
+        let known = self.numbering.known(history, function, fragment);
+        known.iter().for_each(|(&new, &old)| votes.insist((old, new)));
+        let mut outline = Outline::new(view, func, &mut Likeness::default());
+        for item in &mut outline.items {
+            let Some(inst) = item.value.as_inst() else { continue };
+            if item.is_record() {
+                let variable = view.operands(inst).first().and_then(|first| known.get(&first.as_node()?));
+                item.source =
+                    variable.map_or(0, |&variable| outline::source_of(&history.tables, variable, &mut self.likeness));
+            } else if let Some([position, calls @ ..]) =
+                fragment.nodes.get(&view.loc(inst)).map(|mention| &mention.positions[..])
+            {
+                item.source = outline::place_hash(position.fields(), calls.first().map(|call| call.fields()));
+            }
         }
+        Some(outline)
     }
-    Some(outline)
 }

@@ -30,7 +30,9 @@ impl Votes {
     }
 
     pub fn of_bodies(&mut self, old: &Outline<'_>, new: &Outline<'_>, partners: &[Option<Place>]) {
-        for (after, before) in new.items.iter().zip(partners).filter_map(|(item, partner)| Some((item, &old.items[(*partner)?]))) {
+        for (after, before) in
+            new.items.iter().zip(partners).filter_map(|(item, partner)| Some((item, &old.items[(*partner)?])))
+        {
             let (Some(old_inst), Some(new_inst)) = (before.value.as_inst(), after.value.as_inst()) else { continue };
             let is_alike = before.shape == after.shape;
             if before.class != after.class && (before.is_record() || after.is_record()) {
@@ -41,7 +43,9 @@ impl Votes {
                 *count = count.saturating_add(1 + u32::from(is_alike));
             };
             nodes::of_insts(&old.view, old_inst, &new.view, new_inst, &mut |(old, new)| vote(old.0, new.0));
-            if let (Some(old_group), Some(new_group), true) = (group(&old.view, old_inst), group(&new.view, new_inst), before.gist == after.gist) {
+            if let (Some(old_group), Some(new_group), true) =
+                (group(&old.view, old_inst), group(&new.view, new_inst), before.gist == after.gist)
+            {
                 vote(old_group.0, new_group.0);
             }
         }
@@ -56,7 +60,9 @@ impl Votes {
             let is_possible = match Value(old).as_node() {
                 None => !unseen::is_attrs(tables, AttrSetId(old)),
                 Some(node) if unseen::is_node(tables, node) => false,
-                Some(node) => fragment.nodes.get(&NodeId(new)).is_some_and(|mention| is_at(tables, node, &mention.positions)),
+                Some(node) => {
+                    fragment.nodes.get(&NodeId(new)).is_some_and(|mention| is_at(tables, node, &mention.positions))
+                }
             };
             if is_possible && map.get(Value(new)).is_none() && taken.insert(old) {
                 map.insert(Value(new), Value(old));
@@ -103,7 +109,10 @@ impl Scopes {
             let is_location = node.kind() == NodeKind::Location && !unseen::is_node(tables, id);
             let Some(scope) = node.child(Field::Scope).filter(|_| is_location) else { continue };
             let file = tables.as_node(tables.node(scope).get(Field::File)).map(|file| file.text(Field::Filename));
-            let key = Self::key(tables.str(file.unwrap_or_default()), [Field::Line, Field::Column].map(|field| node.get(field)));
+            let key = Self::key(
+                tables.str(file.unwrap_or_default()),
+                [Field::Line, Field::Column].map(|field| node.get(field)),
+            );
             for subprogram in [subprogram_of(tables, scope), NodeId::NONE] {
                 self.by_place.entry((key, subprogram)).or_insert(scope);
             }
@@ -135,7 +144,8 @@ impl Guesser<'_> {
         let source = &self.fragment.module;
         let attachments = source.tables.global(self.fragment.function).attachments;
         if let Some(node) = source.tables.attachment(attachments, FixedKind::Dbg).and_then(Value::as_node) {
-            self.subprogram = self.or_else(node, |guesser| unseen::named(guesser.tables, NodeKind::Subprogram, NodeId::NONE));
+            self.subprogram =
+                self.or_else(node, |guesser| unseen::named(guesser.tables, NodeKind::Subprogram, NodeId::NONE));
         }
         self.attachments(source.tables.attachments(attachments));
         if let Some((view, func)) = source.body(self.fragment.function) {
@@ -145,7 +155,9 @@ impl Guesser<'_> {
             insts.into_iter().for_each(|inst| self.inst(&view, inst));
             records.into_iter().for_each(|record| self.record(&view, record));
         }
-        for node in (0..source.tables[Tag::Node].len()).map(NodeId::new).filter(|node| self.fragment.nodes.contains_key(node)) {
+        for node in
+            (0..source.tables[Tag::Node].len()).map(NodeId::new).filter(|node| self.fragment.nodes.contains_key(node))
+        {
             self.or_else(node, |guesser| unseen::tuple(guesser.tables));
         }
     }
@@ -170,7 +182,8 @@ impl Guesser<'_> {
     fn attachments(&mut self, attachments: &[Attachment]) {
         use FixedKind::{InvariantGroup, InvariantLoad, NoSanitize, NoUndef, NonNull, Unpredictable};
         for Attachment { kind, node } in attachments {
-            if let Some(InvariantGroup | InvariantLoad | NoSanitize | NoUndef | NonNull | Unpredictable) = kind.fixed() {
+            if let Some(InvariantGroup | InvariantLoad | NoSanitize | NoUndef | NonNull | Unpredictable) = kind.fixed()
+            {
                 self.map.insert(*node, self.tables.intern_tuple(&[], false));
             }
         }
@@ -191,7 +204,11 @@ impl Guesser<'_> {
 
     /// A record's variable and its location must be of one subprogram, so each helps to make the other.
     fn record(&mut self, view: &View<'_>, record: InstId) {
-        let (Some(variable), Some(loc)) = (view.operands(record).first().and_then(|first| first.as_node()), view.loc(record).some()) else { return };
+        let (Some(variable), Some(loc)) =
+            (view.operands(record).first().and_then(|first| first.as_node()), view.loc(record).some())
+        else {
+            return;
+        };
         let scope = self.known(variable.into()).and_then(|variable| self.tables.node(variable).child(Field::Scope));
         let loc = self.or_else(loc, |guesser| guesser.nowhere(scope));
         let kind = if view.opcode(record) == Opcode::DbgLabel { NodeKind::Label } else { NodeKind::LocalVariable };
@@ -199,7 +216,12 @@ impl Guesser<'_> {
         self.or_else(variable, |guesser| unseen::named(guesser.tables, kind, scope));
         // What a record no longer describes is the empty tuple.
         if let Some(described) = view.debug_record(record) {
-            for gone in described.locations.iter().chain(described.assign.as_ref().map(|assign| &assign[1])).filter_map(|value| value.as_node()) {
+            for gone in described
+                .locations
+                .iter()
+                .chain(described.assign.as_ref().map(|assign| &assign[1]))
+                .filter_map(|value| value.as_node())
+            {
                 self.map.insert(gone, self.tables.intern_tuple(&[], false));
             }
         }

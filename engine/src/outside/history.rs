@@ -101,7 +101,8 @@ impl History {
         let version = draft.map(|draft| self.bodies.store(id, draft, before));
         let place = Body { chunk: ChunkId::new(0), func: ONLY };
         let new = Global { body: version.map(|_| old.body.unwrap_or(place)), ..global };
-        let mut differs = old != new && (old.kind == GlobalKind::Absent || diff::symbols_differ(&self.tables, old, new));
+        let mut differs =
+            old != new && (old.kind == GlobalKind::Absent || diff::symbols_differ(&self.tables, old, new));
         match (before, version, old.body) {
             _ if before == version => {}
             (Some(before), Some(version), Some(place)) => {

@@ -127,7 +127,11 @@ impl Reader {
     /// A banner at `line`, and the text up to the next.
     fn entry(&mut self, banner: &[u8], text: &[u8], line: usize, is_last: bool) {
         let Some(banner) = Banner::parse(banner) else { return };
-        if let Some(name) = banner.function_of_loop().or(banner.unit.first().is_some_and(|first| !b"[(".contains(first)).then_some(banner.unit))
+        if let Some(name) = banner.function_of_loop().or(banner
+            .unit
+            .first()
+            .is_some_and(|first| !b"[(".contains(first))
+            .then_some(banner.unit))
             && (banner.function_of_loop().is_some() || self.history.tables.find_global(name).is_some())
         {
             name.clone_into(&mut self.function);
@@ -135,7 +139,9 @@ impl Reader {
         let pass = || printable(banner.pass);
         let (read, name) = match banner.event {
             Event::Nothing => return,
-            Event::Invalidated if banner.pass.starts_with(b"PassManager") || banner.pass.ends_with(b"Adaptor") => return,
+            Event::Invalidated if banner.pass.starts_with(b"PassManager") || banner.pass.ends_with(b"Adaptor") => {
+                return;
+            }
             Event::Invalidated => return self.leave_unshown(self.function.clone(), pass()),
             Event::Deleted => (Ok(self.delete(banner.unit)), pass()),
             Event::Start => (self.dump(&banner, text, is_last), "input".into()),
@@ -183,7 +189,8 @@ impl Reader {
                 for range in functions {
                     let before = || Unreadable::new(text, range.start, "").line;
                     let read = self.function(&text[range.clone()]);
-                    first_fault = first_fault.or(read.err().map(|fault| Unreadable { line: before() + fault.line, ..fault }));
+                    first_fault =
+                        first_fault.or(read.err().map(|fault| Unreadable { line: before() + fault.line, ..fault }));
                 }
                 first_fault.map_or(Ok(true), Err)
             }
@@ -207,6 +214,7 @@ impl Reader {
         self.surroundings.learn(&text);
         module::import(&mut self.history, source);
         self.seen.clear();
+        self.importer.numbering = Default::default();
         self.module_hash = hash;
         let passes = self.unshown.drain().flat_map(|(_, passes)| passes).collect();
         self.catch_up(passes);
@@ -273,7 +281,10 @@ impl Reader {
         let list = unit.strip_prefix(b"(").and_then(|list| list.strip_suffix(b")")).unwrap_or(unit);
         let mut gone: Vec<GlobalId> = match unit {
             b"[module]" => self.dumped.drain().collect(),
-            _ => list.split(|&byte| byte == b',').filter_map(|name| self.history.tables.find_global(name.trim_ascii())).collect(),
+            _ => list
+                .split(|&byte| byte == b',')
+                .filter_map(|name| self.history.tables.find_global(name.trim_ascii()))
+                .collect(),
         };
         gone.retain(|&id| self.history.tables.global(id).kind != crate::GlobalKind::Absent);
         self.history.remove(&gone);

@@ -58,7 +58,8 @@ impl Side<'_> {
         let mut keys = Vec::with_capacity(self.open.len());
         for run in self.open.chunk_by(|left, right| left + 1 == *right) {
             let neighbours = [run[0].wrapping_sub(1), run[run.len() - 1] + 1].map(|place| self.pair_number(place));
-            let candidate = |place: Place| Candidate { side: self, place, item: &self.outline.items[place], neighbours };
+            let candidate =
+                |place: Place| Candidate { side: self, place, item: &self.outline.items[place], neighbours };
             keys.extend(run.iter().filter_map(|&place| Some((key(&candidate(place))?, place))));
         }
         keys
@@ -135,7 +136,11 @@ fn cost(old: &Outline<'_>, new: &Outline<'_>, partners: &[Option<Place>]) -> usi
 }
 
 /// The origin of each item of `new`, and the next that is free.
-pub(super) fn origins(old: Option<&Outline<'_>>, new: &Outline<'_>, partners: &[Option<Place>]) -> (Vec<Origin>, Origin) {
+pub(super) fn origins(
+    old: Option<&Outline<'_>>,
+    new: &Outline<'_>,
+    partners: &[Option<Place>],
+) -> (Vec<Origin>, Origin) {
     let args = new.arg_count();
     let mut next = old.map_or(0, |old| old.view.func(old.func).next_origin.index()).max(args);
     let origin_of = |place: Place| match old.zip(partners[place]).map(|(old, partner)| old.origin(partner)) {
@@ -158,7 +163,11 @@ impl<'a> Matcher<'a> {
             let fates = places.clone().map(|place| if takes_part(place) { Fate::Open } else { Fate::Excluded });
             Side { outline, fates: fates.collect(), open: places.collect(), is_old }
         };
-        Self { old: side(old, true, &takes_part), new: side(new, false, &|place| place >= new.arg_count()), fresh: Vec::new() }
+        Self {
+            old: side(old, true, &takes_part),
+            new: side(new, false, &|place| place >= new.arg_count()),
+            fresh: Vec::new(),
+        }
     }
 
     pub fn pair(&mut self, old: Place, new: Place) {
@@ -286,7 +295,8 @@ impl<'a> Matcher<'a> {
     }
 
     fn are_alike_heads(&self, old: Place, new: Place) -> bool {
-        self.are_open(old + 1, new + 1) && self.old.outline.items[old + 1].shape == self.new.outline.items[new + 1].shape
+        self.are_open(old + 1, new + 1)
+            && self.old.outline.items[old + 1].shape == self.new.outline.items[new + 1].shape
     }
 
     /// Pairs each block with the one that gave it most instructions.

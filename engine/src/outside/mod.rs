@@ -13,6 +13,7 @@ mod log;
 mod matching;
 mod module;
 mod nodes;
+mod numbering;
 mod outline;
 mod splice;
 

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 
 use super::bodies::{Draft, Rows, by_origin};
 use super::history::{History, ONLY};
+use super::matching;
 use super::nodes::{self, Pair, Walk};
 use super::outline::Outline;
-use super::matching;
 use crate::diff::likeness::{Likeness, mix};
 use crate::ir::*;
 use crate::mapper::{Context, MapFlags, Mapper, ValueMap};
@@ -64,7 +64,8 @@ pub(super) fn import(history: &mut History, source: Module) {
     let mut mapper = mapper(&source, &mut history.tables, &mut map);
     let (header, mut rewritten) = (mapper.map_header(&source.header), Vec::new());
     for (old, new) in nodes {
-        let record: Vec<Word> = source.tables.node(new).record().iter().map(|&word| map_word(&mut mapper, word)).collect();
+        let record: Vec<Word> =
+            source.tables.node(new).record().iter().map(|&word| map_word(&mut mapper, word)).collect();
         if mapper.target().node(old).record() != record {
             rewritten.push((old, record));
         }
@@ -173,7 +174,9 @@ fn pair_unnamed(history: &History, source: &Module) -> AHashMap<GlobalId, Global
         }
         let mut waiting = AHashMap::<u64, Vec<GlobalId>>::new();
         old.iter().rev().for_each(|(id, keys)| waiting.entry(keys[level]).or_default().push(*id));
-        new.retain(|(id, keys)| waiting.get_mut(&keys[level]).and_then(Vec::pop).map(|to| pairs.insert(*id, to)).is_none());
+        new.retain(|(id, keys)| {
+            waiting.get_mut(&keys[level]).and_then(Vec::pop).map(|to| pairs.insert(*id, to)).is_none()
+        });
         let left: AHashSet<GlobalId> = waiting.into_values().flatten().collect();
         old.retain(|(id, _)| left.contains(id));
     }
@@ -183,10 +186,13 @@ fn pair_unnamed(history: &History, source: &Module) -> AHashMap<GlobalId, Global
 impl Matched {
     fn new(history: &History, id: GlobalId, (view, func): (View<'_>, FuncId), likeness: &mut [Likeness; 2]) -> Self {
         let (before, new) = (history.body(id), Outline::new(view, func, &mut likeness[1]));
-        let old = before.as_ref().map(|body| Outline::new(View::packed(&history.tables, body.columns()), ONLY, &mut likeness[0]));
+        let old = before
+            .as_ref()
+            .map(|body| Outline::new(View::packed(&history.tables, body.columns()), ONLY, &mut likeness[0]));
         let partners = old.as_ref().map_or_else(|| vec![None; new.items.len()], |old| matching::pair_bodies(old, &new));
         let (by_place, next_origin) = matching::origins(old.as_ref(), &new, &partners);
-        let mut matched = Self { origins: vec![next_origin; view.func(func).next_origin.index()], next_origin, ..Self::default() };
+        let mut matched =
+            Self { origins: vec![next_origin; view.func(func).next_origin.index()], next_origin, ..Self::default() };
         for (place, (item, origin)) in new.items.iter().zip(by_place).enumerate() {
             matched.origins[new.origin(place).index()] = origin;
             let Some((old, partner)) = old.as_ref().zip(partners[place]) else { continue };
@@ -199,11 +205,17 @@ impl Matched {
     }
 }
 
-fn pair_nodes(history: &History, source: &Module, globals: &[(GlobalId, GlobalId)], bodies: &mut [Option<Matched>]) -> Vec<Pair> {
+fn pair_nodes(
+    history: &History,
+    source: &Module,
+    globals: &[(GlobalId, GlobalId)],
+    bodies: &mut [Option<Matched>],
+) -> Vec<Pair> {
     let (old, new) = (&history.tables, &source.tables);
     let mut walk = Walk::new(old, new);
     for &(from, to) in globals {
-        let (before, after) = (old.attachments(old.global(to).attachments), new.attachments(new.global(from).attachments));
+        let (before, after) =
+            (old.attachments(old.global(to).attachments), new.attachments(new.global(from).attachments));
         nodes::of_attachments((old, before), (new, after), &mut |pair| walk.start_at(pair));
     }
     let earlier: AHashMap<&[u8], &[Value]> =

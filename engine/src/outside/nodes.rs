@@ -25,7 +25,11 @@ pub(super) fn of_insts(before: &View<'_>, old: InstId, after: &View<'_>, new: In
 }
 
 /// The nodes that two lists have under the same kinds.
-pub(super) fn of_attachments(old: (&Tables, &[Attachment]), new: (&Tables, &[Attachment]), found: &mut impl FnMut(Pair)) {
+pub(super) fn of_attachments(
+    old: (&Tables, &[Attachment]),
+    new: (&Tables, &[Attachment]),
+    found: &mut impl FnMut(Pair),
+) {
     for run in new.1.chunk_by(|left, right| left.kind == right.kind) {
         let kind = new.0.md_kind_name(run[0].kind);
         let earlier = old.1.iter().filter(|attachment| old.0.md_kind_name(attachment.kind) == kind);
@@ -174,7 +178,8 @@ fn cycle_breakers(tables: &Tables) -> Vec<bool> {
     }
     let node = |row: usize| tables.node(NodeId::new(row));
     let rows = tables[Tag::Node].len();
-    let mut visits: Vec<_> = (0..rows).map(|row| if node(row).is_distinct() { Visit::Done } else { Visit::Due }).collect();
+    let mut visits: Vec<_> =
+        (0..rows).map(|row| if node(row).is_distinct() { Visit::Done } else { Visit::Due }).collect();
     let (mut breakers, mut stack) = (vec![false; rows], Vec::new());
     for root in 0..rows {
         let mut next = Some(root);
@@ -201,7 +206,8 @@ pub(super) fn rewrite(tables: &mut Tables, mut records: Vec<(NodeId, Vec<Word>)>
         nodes.seal();
         let mut pages = nodes.pages().to_vec();
         for edits in records.chunk_by(|left, right| left.0.index() / PAGE_ROWS == right.0.index() / PAGE_ROWS) {
-            let (page, mut edits, mut rebuilt) = (edits[0].0.index() / PAGE_ROWS, edits.iter().peekable(), Pool::default());
+            let (page, mut edits, mut rebuilt) =
+                (edits[0].0.index() / PAGE_ROWS, edits.iter().peekable(), Pool::default());
             for row in page * PAGE_ROWS..nodes.len().min((page + 1) * PAGE_ROWS) {
                 rebuilt.push(edits.next_if(|edit| edit.0.index() == row).map_or(nodes.get(row), |edit| &edit.1));
             }

@@ -30,7 +30,7 @@ pub(super) struct Item {
     pub gist: u64,
     /// Zero if it has none, like `source`.
     pub name: u64,
-    /// Its line and column, and the variable that it describes.
+    /// Its line and column; for a debug record, those of its variable and the name.
     pub source: u64,
     /// Of an instruction.
     pub block: Place,
@@ -85,17 +85,14 @@ impl<'a> Outline<'a> {
         item.class = Class::Inst(op.opcode());
         item.shape = parts.into_iter().fold(start, |hash, part| mix(hash, likeness.of(tables, part)));
         item.gist = item.class_hash();
-        item.source = source_of(tables, view.loc(inst), likeness);
+        let described = view.operands(inst).first().and_then(|first| first.as_node()).filter(|_| item.is_record());
+        item.source = source_of(tables, described.unwrap_or(view.loc(inst)), likeness);
         for &operand in view.operands(inst) {
             let hash = likeness.of(tables, operand.0);
             item.shape = mix(item.shape, hash);
             match operand.kind() {
                 ValueKind::Const(_) => item.gist = mix(item.gist, tables.as_u64(operand).unwrap_or(0)),
                 ValueKind::Global(_) => item.gist = mix(item.gist, hash),
-                ValueKind::Node(node) => match source_of(tables, node, likeness) {
-                    0 => {}
-                    source => item.source = mix(item.source, source),
-                },
                 _ => {}
             }
             self.operands.push(if operand.is_local() { self.place(operand) as u32 } else { CONSTANT });
@@ -166,10 +163,11 @@ impl<'a> Outline<'a> {
 }
 
 /// Where in the source a location or a variable is; zero if it does not say.
-fn source_of(tables: &Tables, node: NodeId, likeness: &mut Likeness) -> u64 {
+pub(super) fn source_of(tables: &Tables, node: NodeId, likeness: &mut Likeness) -> u64 {
     let Some(node) = node.some().map(|node| tables.node(node)) else { return 0 };
     let place = |node: Node<'_>| [Field::Line, Field::Column].map(|field| node.get(field));
-    match (place_hash(place(node), tables.as_node(node.get(Field::InlinedAt)).map(place)), node.get(Field::Name).some()) {
+    match (place_hash(place(node), tables.as_node(node.get(Field::InlinedAt)).map(place)), node.get(Field::Name).some())
+    {
         (hash @ 1.., Some(name)) => mix(hash, likeness.of(tables, name.0)),
         (hash, _) => hash,
     }

@@ -8,7 +8,7 @@ use ahash::{AHashMap, AHashSet};
 
 use super::bodies::{Draft, Rows, by_origin, plain};
 use super::fragment::{Fragment, LoopShape, number_in};
-use super::function::{Importer, outline_of};
+use super::function::Importer;
 use super::guess::Votes;
 use super::history::{History, ONLY};
 use super::matching::Matcher;
@@ -25,19 +25,22 @@ use crate::vocab::Opcode;
 
 /// Imports the loop. False if the function has no loop that it can be a later version of.
 pub(super) fn import(importer: &mut Importer, history: &mut History, id: GlobalId, fragment: &Fragment<'_>) -> bool {
-    let (Some(before), Some(mut new)) = (history.body(id), outline_of(fragment)) else { return false };
+    let mut votes = Votes::default();
+    let (Some(before), Some(mut new)) = (history.body(id), importer.outline(history, id, fragment, &mut votes)) else {
+        return false;
+    };
     let old = Outline::new(View::packed(&history.tables, before.columns()), ONLY, &mut importer.likeness);
     let new_numbers = take_numbers(&mut new);
     let sides = Sides { old_numbers: numbers(&old), new_numbers, old: &old, new: &new, shape: fragment.shape };
     let Some(region) = sides.find_loop() else { return false };
     let partners = sides.pair(&region);
-    let mut votes = Votes::default();
     votes.of_bodies(&old, &new, &partners);
     let plan = sides.plan(&region, &partners, &mut importer.likeness);
+    let new_numbers = sides.new_numbers;
 
     importer.map_globals(history, fragment, Some(id));
     importer.guess(history, fragment, id, votes);
-    for (item, _) in new.items.iter().zip(&sides.new_numbers).filter(|(_, number)| number.is_some()) {
+    for (item, _) in new.items.iter().zip(&new_numbers).filter(|(_, number)| number.is_some()) {
         importer.map.insert(new.view.name_of(item.value), Value::NONE);
     }
     let mut dumped = Rows::default();
@@ -55,14 +58,17 @@ pub(super) fn import(importer: &mut Importer, history: &mut History, id: GlobalI
 /// The number that each local has in the function's text.
 fn numbers(outline: &Outline<'_>) -> Vec<Option<usize>> {
     let mut next = 0..;
-    let is_numbered = |value: Value| outline.view.name_of(value).is_none() && outline.view.type_of(value) != TypeId::VOID;
+    let is_numbered =
+        |value: Value| outline.view.name_of(value).is_none() && outline.view.type_of(value) != TypeId::VOID;
     outline.items.iter().map(|item| if is_numbered(item.value) { next.next() } else { None }).collect()
 }
 
 /// The number that each local of a loop has in the dump. The name that stood for it is forgotten.
 fn take_numbers(outline: &mut Outline<'_>) -> Vec<Option<usize>> {
     let view = outline.view;
-    let take = |item: &mut super::outline::Item| number_in(view.tables.str(view.name_of(item.value))).inspect(|_| item.name = 0);
+    let take = |item: &mut super::outline::Item| {
+        number_in(view.tables.str(view.name_of(item.value))).inspect(|_| item.name = 0)
+    };
     outline.items.iter_mut().map(take).collect()
 }
 
@@ -120,8 +126,15 @@ impl Sides<'_> {
                 }
             }
             let is_namesake = new.items[first].name != 0 && self.have_one_label(header, first);
-            let distance = self.old_numbers[header].zip(self.new_numbers[first]).map_or(usize::MAX, |(old, new)| old.abs_diff(new));
-            (is_namesake || 2 * common >= size.min(own_size)).then_some((!is_namesake, own_size + size - 2 * common, distance, header))
+            let distance = self.old_numbers[header]
+                .zip(self.new_numbers[first])
+                .map_or(usize::MAX, |(old, new)| old.abs_diff(new));
+            (is_namesake || 2 * common >= size.min(own_size)).then_some((
+                !is_namesake,
+                own_size + size - 2 * common,
+                distance,
+                header,
+            ))
         };
         let (.., header) = members.iter().filter_map(rank).min()?;
 
@@ -137,9 +150,11 @@ impl Sides<'_> {
     fn pair(&self, region: &Region) -> Vec<Option<Place>> {
         let (old, new) = (self.old, self.new);
         let (old_entry, new_first) = (old.arg_count(), new.arg_count());
-        let shows_entry = self.shape.starts_at_entry || (new.items[new_first].name != 0 && self.have_one_label(old_entry, new_first));
+        let shows_entry =
+            self.shape.starts_at_entry || (new.items[new_first].name != 0 && self.have_one_label(old_entry, new_first));
         let around = region.entries.iter().filter(|_| self.shape.has_preheader).chain(&region.exits);
-        let mut blocks: Vec<Place> = region.inside.iter().chain(around).copied().filter(|&block| block != old_entry).collect();
+        let mut blocks: Vec<Place> =
+            region.inside.iter().chain(around).copied().filter(|&block| block != old_entry).collect();
         blocks.extend(shows_entry.then_some(old_entry));
         blocks.sort_unstable();
         blocks.dedup();
@@ -147,12 +162,19 @@ impl Sides<'_> {
         blocks.iter().for_each(|&block| takes_part[block..old.contents(block).end].fill(true));
 
         let mut matcher = Matcher::new(old, new, |place| takes_part[place]);
-        let labelled: AHashMap<_, Place> = blocks.iter().map(|&block| ((old.items[block].name, self.old_numbers[block]), block)).collect();
+        let labelled: AHashMap<_, Place> =
+            blocks.iter().map(|&block| ((old.items[block].name, self.old_numbers[block]), block)).collect();
         for block in new.blocks() {
             let is_entry = shows_entry && block == new_first;
             let namesake = labelled.get(&(new.items[block].name, self.new_numbers[block])).copied();
-            let Some(earlier) = if is_entry { Some(old_entry) } else { namesake }.filter(|&earlier| matcher.are_open(earlier, block)) else { continue };
-            let shapes = |outline: &Outline<'_>, block: Place| outline.contents(block).map(|place| outline.items[place].shape).collect::<Vec<_>>();
+            let Some(earlier) =
+                if is_entry { Some(old_entry) } else { namesake }.filter(|&earlier| matcher.are_open(earlier, block))
+            else {
+                continue;
+            };
+            let shapes = |outline: &Outline<'_>, block: Place| {
+                outline.contents(block).map(|place| outline.items[place].shape).collect::<Vec<_>>()
+            };
             let is_unchanged = shapes(old, earlier) == shapes(new, block);
             if is_unchanged {
                 old.contents(earlier).zip(new.contents(block)).for_each(|(old, new)| matcher.pair(old, new));
@@ -167,14 +189,20 @@ impl Sides<'_> {
         let mut shown = region.inside.clone();
         for block in new.blocks() {
             let Some(earlier) = partners[block] else { continue };
-            let kept = new.contents(block).filter(|&place| partners[place].is_some_and(|from| old.items[from].block == earlier));
+            let kept = new
+                .contents(block)
+                .filter(|&place| partners[place].is_some_and(|from| old.items[from].block == earlier));
             let is_clear = self.have_one_label(earlier, block) || earlier == old_entry;
-            if is_clear || (2 * kept.count() > old.contents(earlier).len() && old.items[earlier].name == new.items[block].name) {
+            if is_clear
+                || (2 * kept.count() > old.contents(earlier).len() && old.items[earlier].name == new.items[block].name)
+            {
                 shown.insert(earlier);
             }
         }
         for partner in &mut partners {
-            partner.take_if(|&mut from| !shown.contains(&if old.items[from].class == Class::Block { from } else { old.items[from].block }));
+            partner.take_if(|&mut from| {
+                !shown.contains(&if old.items[from].class == Class::Block { from } else { old.items[from].block })
+            });
         }
         partners
     }
@@ -186,12 +214,17 @@ impl Sides<'_> {
         for (place, partner) in partners.iter().enumerate().filter_map(|(place, partner)| Some((place, (*partner)?))) {
             let operands = new.operands(place).zip(old.operands(partner)).filter_map(|(new, old)| new.zip(old));
             let is_alike = old.items[partner].shape == new.items[place].shape;
-            operands.filter(|&(free, _)| free < new.arg_count()).for_each(|pair| *votes.entry(pair).or_default() += 1 + usize::from(is_alike));
+            operands
+                .filter(|&(free, _)| free < new.arg_count())
+                .for_each(|pair| *votes.entry(pair).or_default() += 1 + usize::from(is_alike));
         }
         // Numbers move only from the first place where something was added or removed.
         let first_shown = partners.iter().flatten().filter_map(|&place| self.old_numbers[place]).min().unwrap_or(0);
-        let labelled: AHashMap<_, Place> = (0..old.items.len()).map(|place| ((old.items[place].name, self.old_numbers[place]), place)).collect();
-        let is_steady = new.blocks().all(|block| partners[block].is_some_and(|earlier| self.have_one_label(earlier, block) || earlier == old.arg_count()));
+        let labelled: AHashMap<_, Place> =
+            (0..old.items.len()).map(|place| ((old.items[place].name, self.old_numbers[place]), place)).collect();
+        let is_steady = new.blocks().all(|block| {
+            partners[block].is_some_and(|earlier| self.have_one_label(earlier, block) || earlier == old.arg_count())
+        });
         for free in 0..new.arg_count() {
             let Some(&namesake) = labelled.get(&(new.items[free].name, self.new_numbers[free])) else { continue };
             match self.new_numbers[free] {
@@ -201,14 +234,21 @@ impl Sides<'_> {
                 _ => drop(votes.insert((free, namesake), usize::MAX)),
             }
         }
-        let mut votes: Vec<_> = votes.into_iter().filter(|vote| vote.1 > 0).map(|(pair, count)| (std::cmp::Reverse(count), pair)).collect();
+        let mut votes: Vec<_> =
+            votes.into_iter().filter(|vote| vote.1 > 0).map(|(pair, count)| (std::cmp::Reverse(count), pair)).collect();
         votes.sort_unstable();
         // What the dump defines is not free, but for an entry block without a label.
-        let mut taken: AHashSet<Place> = partners.iter().flatten().copied().filter(|&place| place != old.arg_count()).collect();
+        let mut taken: AHashSet<Place> =
+            partners.iter().flatten().copied().filter(|&place| place != old.arg_count()).collect();
         let mut found = vec![None; new.arg_count()];
         for (_, (free, earlier)) in votes {
-            let is_typed_alike = likeness.of(old.view.tables, old.view.type_of(old.items[earlier].value).0) == new.items[free].shape;
-            if found[free].is_none() && is_typed_alike && old.items[earlier].name == new.items[free].name && taken.insert(earlier) {
+            let is_typed_alike =
+                likeness.of(old.view.tables, old.view.type_of(old.items[earlier].value).0) == new.items[free].shape;
+            if found[free].is_none()
+                && is_typed_alike
+                && old.items[earlier].name == new.items[free].name
+                && taken.insert(earlier)
+            {
                 found[free] = Some(earlier);
             }
         }
@@ -243,7 +283,9 @@ impl Sides<'_> {
         let mut pieces = vec![Piece::Kept(0..old.arg_count())];
         for block in old.blocks() {
             match replacements.get(&block).filter(|blocks| !blocks.is_empty()) {
-                Some(blocks) => pieces.extend(blocks.iter().map(|&block| Piece::Dumped(block..new.contents(block).end))),
+                Some(blocks) => {
+                    pieces.extend(blocks.iter().map(|&block| Piece::Dumped(block..new.contents(block).end)))
+                }
                 None if region.inside.contains(&block) => {}
                 None => pieces.push(Piece::Kept(block..old.contents(block).end)),
             }
@@ -283,14 +325,16 @@ impl Plan {
             for place in places.clone() {
                 let (local, inst, operands) = source.get(place);
                 let leads_in = is_kept && self.entries.contains(&place);
-                let redirect = |&operand: &Value| if leads_in && operand == self.header { self.way_in } else { operand };
+                let redirect =
+                    |&operand: &Value| if leads_in && operand == self.header { self.way_in } else { operand };
                 rows.push((local, inst, operands.iter().map(redirect).collect()));
             }
         }
         let mut is_defined = vec![false; self.next_origin];
         rows.iter().for_each(|row| is_defined[row.0.0.index()] = true);
         let used = rows.iter().flat_map(|row| &row.2).filter(|operand| operand.is_local());
-        let missing: Vec<Value> = used.filter(|local| !std::mem::replace(&mut is_defined[local.0.index()], true)).copied().collect();
+        let missing: Vec<Value> =
+            used.filter(|local| !std::mem::replace(&mut is_defined[local.0.index()], true)).copied().collect();
 
         let mut types = AHashMap::new();
         if !missing.is_empty() {
@@ -299,11 +343,15 @@ impl Plan {
         let (mut values, mut blocks) = (Vec::new(), Vec::new());
         for local in missing {
             let name = tables.intern_str(format!("{}.{}", unseen::MARK, local.0.index()).as_bytes());
-            let (ty, with) = (types[&local], |opcode: Opcode, ty, name| MappedInst { op: opcode.into(), ..plain(ty, name) });
+            let (ty, with) =
+                (types[&local], |opcode: Opcode, ty, name| MappedInst { op: opcode.into(), ..plain(ty, name) });
             if ty == TypeId::LABEL {
                 let end = InstId::new(self.next_origin).into();
                 self.next_origin += 1;
-                blocks.extend([(local, plain(ty, name), Vec::new()), (end, with(Opcode::Unreachable, TypeId::VOID, StrId::NONE), Vec::new())]);
+                blocks.extend([
+                    (local, plain(ty, name), Vec::new()),
+                    (end, with(Opcode::Unreachable, TypeId::VOID, StrId::NONE), Vec::new()),
+                ]);
             } else {
                 values.push((local, with(Opcode::Freeze, ty, name), vec![tables.poison(ty)]));
             }

@@ -1,17 +1,18 @@
 //! `ecsir show changes`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use ahash::AHashMap;
+use ecsir::Module;
 use ecsir::engine::demangle::printable;
 use ecsir::engine::diff::{self, Change, FunctionDiff, GlobalChange, Tally};
 use ecsir::engine::text::write::Printer;
-use ecsir::engine::{GlobalId, NoteKind, Value};
-use ecsir::{Module, Stage};
+use ecsir::engine::{GlobalId, Header, Value};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::query::{Extent, Query, Report, Symbol};
+use super::query::{Extent, Query, Report, Subject, Symbol};
 use crate::cli::{Failure, Outcome};
 
 /// What each pass did to each function; with --stage, what that pass did
@@ -39,7 +40,21 @@ struct StageChanges {
     pass: String,
     /// Whether the stage was matched to the one before by likeness, not by recorded origins.
     inferred: bool,
+    /// What limits the trust that an inferred stage deserves.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    caveats: Vec<String>,
     globals: Vec<ChangedGlobal>,
+    /// How many lines outside any global differ in an inferred stage.
+    module_changes: usize,
+    /// Those lines: the target, and metadata.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    module: Vec<ModuleLine>,
+}
+
+#[derive(Serialize)]
+struct ModuleLine {
+    before: Option<String>,
+    after: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -67,39 +82,81 @@ struct Line {
 pub fn run(args: Args) -> Outcome {
     args.query.answer(Extent::History, |subject| {
         let job = &args.query.job;
-        if subject.stages.len() == 1 && job.stage.is_none() && !args.query.json {
-            return Err(Failure::usage("there is one stage, so nothing to compare: give -passes=LIST"));
+        if subject.stages.len() == 1 && !subject.input.is_log() && job.stage.is_none() && !args.query.json {
+            return Err(Failure::usage(
+                "there is one stage, so nothing to compare: give -passes=LIST, --llvm or more files",
+            ));
         }
         // With passes of its own to run, `--stage` may only say where they start.
         let stored = subject.input.stage_names().len();
         let is_one = job.stage.is_some() && (stored == 1 || job.passes.plan()?.pipeline.is_empty());
         let first = if is_one { subject.number.max(1) } else { 1 };
-        let changes = |number: usize| {
-            let (before, stage) = (&subject.stages[number - 1].module, &subject.stages[number]);
-            let changed = match &subject.named[..] {
-                [] => diff::module(before, &stage.module),
-                named => named.iter().filter_map(|&id| diff::global(before, &stage.module, id)).collect(),
-            };
-            (!changed.is_empty()).then(|| StageChanges {
-                stage: number,
-                pass: printable(stage.name.as_bytes()),
-                inferred: changed
-                    .iter()
-                    .map(|change| change.global)
-                    .chain([GlobalId::NONE])
-                    .any(|id| is_inferred(stage, id)),
-                globals: changed
-                    .par_iter()
-                    .map(|&change| changed_global(&args, before, &stage.module, change))
-                    .collect(),
-            })
-        };
-        Ok(Changes { stages: (first..=subject.number).filter_map(changes).collect() })
+        let changes = |number: usize| subject.input.guard(|| stage_changes(&args, subject, number)).transpose();
+        Ok(Changes { stages: (first..=subject.number).into_par_iter().filter_map(changes).collect::<Result<_, _>>()? })
     })
 }
 
-fn is_inferred(stage: &Stage, global: GlobalId) -> bool {
-    stage.notes.of(global).any(|note| note.kind == NoteKind::Inferred)
+fn stage_changes(args: &Args, subject: &Subject, number: usize) -> Option<StageChanges> {
+    let is_whole = subject.named.is_empty();
+    let named: Vec<_> =
+        subject.named.iter().copied().filter(|&id| diff::may_differ(&subject.stages[number], id)).collect();
+    if !is_whole && named.is_empty() {
+        return None;
+    }
+    // A log's bodies are unpacked when read, and copies free them again.
+    let (before, stage) = (&subject.stages[number - 1].module.clone(), subject.stages[number].clone());
+    let changed: Vec<_> = match is_whole {
+        true => diff::stage(before, &stage),
+        false => named.iter().filter_map(|&id| diff::global(before, &stage.module, id)).collect(),
+    };
+    let mut module = Vec::new();
+    if stage.is_inferred() {
+        let globals: Vec<_> = changed.iter().map(|change| change.global).collect();
+        module.extend(is_whole.then(|| header_changes(before, &stage.module)).into_iter().flatten());
+        let nodes = diff::metadata(before, &stage.module, &globals, is_whole);
+        let text = |module: &Module, id| Some(Printer::new(module).node(id).take_text());
+        module.extend(
+            nodes
+                .iter()
+                .map(|node| ModuleLine { before: text(before, node.before), after: text(&stage.module, node.after) }),
+        );
+    }
+    (!changed.is_empty() || !module.is_empty()).then(|| StageChanges {
+        stage: number,
+        pass: printable(stage.name.as_bytes()),
+        inferred: stage.is_inferred(),
+        caveats: stage.caveats().map(printable).collect(),
+        globals: changed.par_iter().map(|&change| changed_global(args, before, &stage.module, change)).collect(),
+        module_changes: module.len(),
+        module: if args.summary { Vec::new() } else { module },
+    })
+}
+
+/// The target, the assembly and the named metadata, as far as they differ.
+fn header_changes(before: &Module, after: &Module) -> Vec<ModuleLine> {
+    if before.header == after.header {
+        return Vec::new();
+    }
+    let lines = |module: &Module| {
+        let Header { data_layout, triple, asm, ref named_metadata, .. } = module.header;
+        let stated = [("target datalayout =", data_layout), ("target triple =", triple), ("module asm", asm)];
+        let stated = stated.into_iter().filter(|(_, text)| text.is_some());
+        let stated =
+            stated.map(|(key, text)| (key.to_owned(), format!("{key} \"{}\"", printable(module.tables.str(text)))));
+        let named = named_metadata.iter().map(|named| {
+            (
+                format!("!{}", printable(module.tables.str(named.name))),
+                Printer::new(module).named_metadata(named).take_text(),
+            )
+        });
+        stated.chain(named).collect::<BTreeMap<_, _>>()
+    };
+    let (mut old, new) = (lines(before), lines(after));
+    let mut all: Vec<_> =
+        new.into_iter().map(|(key, text)| ModuleLine { before: old.remove(&key), after: Some(text) }).collect();
+    all.extend(old.into_values().map(|text| ModuleLine { before: Some(text), after: None }));
+    all.retain(|line| line.before != line.after);
+    all
 }
 
 fn changed_global(args: &Args, before: &Module, after: &Module, change: GlobalChange) -> ChangedGlobal {
@@ -169,7 +226,17 @@ impl Report for Changes {
         for stage in &self.stages {
             let basis = if stage.inferred { " (matched by likeness)" } else { "" };
             writeln!(out, "=== stage {}: {}{basis}", stage.stage, stage.pass)?;
+            stage.caveats.iter().try_for_each(|caveat| writeln!(out, "note: {caveat}"))?;
             stage.globals.iter().try_for_each(|global| global.write_text(out))?;
+            if stage.module_changes > 0 {
+                writeln!(out, "metadata and target: {} changed", stage.module_changes)?;
+            }
+            for (mark, text) in stage.module.iter().flat_map(|line| [('-', &line.before), ('+', &line.after)]) {
+                text.iter().try_for_each(|text| writeln!(out, "{mark}{text}"))?;
+            }
+            if !stage.module.is_empty() {
+                writeln!(out)?;
+            }
         }
         Ok(())
     }

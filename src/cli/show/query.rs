@@ -9,13 +9,13 @@ use ecsir::output::{self, Durability};
 use ecsir::{Input, Module, Stage};
 use serde::Serialize;
 
-use crate::cli::job::{Job, find_stage};
+use crate::cli::job::{StagedJob, find_stage};
 use crate::cli::{Failure, Outcome, abandon, progress, symbols};
 
 #[derive(clap::Args)]
 pub struct Query {
     #[command(flatten)]
-    pub job: Job,
+    pub job: StagedJob,
     /// Only this function or global, by its symbol or its demangled name; may be repeated
     #[arg(long, visible_alias = "global", value_name = "NAME")]
     pub func: Vec<String>,
@@ -115,7 +115,7 @@ impl Query {
     /// With `--func` and no passes, a snapshot's parts are checked only when touched: see [`Input::guard`].
     pub fn load(&self, extent: Extent) -> Outcome<Subject> {
         let plan = self.job.passes.plan()?;
-        let input = Input::open(&self.job.file)?;
+        let input = self.job.input(&self.func)?;
         let (stored, wanted) = (input.stage_names(), self.job.stage.as_deref());
         // The passes start from the stage that `--stage` picks among a file's several. Otherwise it picks among theirs.
         let (start, number) = match find_stage(&stored, wanted) {
@@ -147,10 +147,17 @@ impl Query {
 
     /// A global that a pass erased is found in the last stage that has it.
     fn named(&self, input: &Input, stages: &[Stage]) -> Outcome<Vec<GlobalId>> {
+        // Most of a log's thousands of stages have the names of the next.
+        let has_own_names = |number: &usize| {
+            let is_alike =
+                |next: &Stage| next.is_inferred() && next.module.order.get().shares(stages[*number].module.order.get());
+            !stages.get(number + 1).is_some_and(is_alike)
+        };
         let mut named = Vec::new();
         for name in &self.func {
+            let searched = (0..stages.len()).rev().filter(has_own_names);
             let found =
-                stages.iter().rev().map(|stage| symbols::find(&stage.module, name)).find(|found| !found.is_empty());
+                searched.map(|number| symbols::find(&stages[number].module, name)).find(|found| !found.is_empty());
             let unknown = || symbols::unknown(&stages[stages.len() - 1].module, name).in_file(input.name());
             for id in found.ok_or_else(unknown)? {
                 if !named.contains(&id) {

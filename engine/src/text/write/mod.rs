@@ -22,5 +22,6 @@ mod types;
 mod whole;
 
 pub use listing::{Class, Line, Listing, Marks, Plain, Spans, Token};
+pub(crate) use numbering::push_operands;
 pub use printer::Printer;
 pub use whole::{listed_nodes, module, to_string};

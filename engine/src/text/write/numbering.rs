@@ -118,7 +118,7 @@ fn groups(module: &Module, symbols: &Symbols) -> FirstUses<AttrSetId> {
 
 /// Puts the operands of `node` that `wanted` accepts on `stack`, so that they come off in LLVM's operand order.
 #[inline(always)]
-pub(super) fn push_operands(node: Node<'_>, stack: &mut Vec<Value>, mut wanted: impl FnMut(Value) -> bool) {
+pub(crate) fn push_operands(node: Node<'_>, stack: &mut Vec<Value>, mut wanted: impl FnMut(Value) -> bool) {
     let start = stack.len();
     for &word in node.record()[1..].iter().rev() {
         if wanted(Value(word)) {
