@@ -11,6 +11,7 @@ mod link;
 mod opt;
 #[cfg(unix)]
 mod output;
+mod outside;
 mod positions;
 mod safepoints;
 mod show;

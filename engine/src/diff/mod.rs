@@ -6,7 +6,7 @@
 mod function;
 pub(crate) mod likeness;
 mod metadata;
-mod order;
+pub(crate) mod order;
 pub mod unseen;
 
 pub use function::{FunctionDiff, Row};

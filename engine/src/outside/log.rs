@@ -118,6 +118,8 @@ struct Reader {
     unshown: AHashMap<Vec<u8>, Vec<String>>,
     /// The functions that have been dumped on their own.
     dumped: ahash::AHashSet<GlobalId>,
+    /// Whether a function or a loop has changed since the last whole module.
+    has_gaps: bool,
     /// For the next stage.
     caveats: Vec<String>,
     skipped: Vec<Skipped>,
@@ -216,6 +218,11 @@ impl Reader {
         self.seen.clear();
         self.importer.numbering = Default::default();
         self.module_hash = hash;
+        if std::mem::take(&mut self.has_gaps) {
+            self.caveats.push(
+                "may include what earlier passes did to globals and metadata, which only a whole module shows".into(),
+            );
+        }
         let passes = self.unshown.drain().flat_map(|(_, passes)| passes).collect();
         self.catch_up(passes);
         Ok(true)
@@ -246,6 +253,7 @@ impl Reader {
             let fragment = rewritten.read(&mut self.surroundings)?;
             let id = self.importer.function(&mut self.history, &fragment);
             self.dumped.insert(id);
+            self.has_gaps |= self.history.differs();
             self.module_hash.take_if(|_| self.history.has_moved());
         }
         self.seen.insert(self.function[..].into(), Seen { whole, ..Seen::default() });
@@ -270,6 +278,7 @@ impl Reader {
         }
         seen.loops.insert(hash);
         if self.history.differs() {
+            self.has_gaps = true;
             self.caveats.push("the log shows only the loop, its preheader and its exits".into());
             self.leave_unshown(self.function.clone(), printable(banner.pass));
         }

@@ -8,6 +8,7 @@ use ahash::AHashMap;
 
 use super::outline::{Class, Item, Outline, Place};
 use crate::diff::likeness::mix;
+use crate::diff::order::in_order;
 use crate::ir::Origin;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -213,6 +214,7 @@ impl<'a> Matcher<'a> {
         self.in_gaps(Quota::Any, |open| open.is_code().then_some(open.item.shape));
         self.pair_blocks();
         self.pair_terminators();
+        self.prefer_staying();
         (0..self.new.fates.len()).map(|place| self.new.partner(place)).collect()
     }
 
@@ -250,23 +252,60 @@ impl<'a> Matcher<'a> {
         let (old_outline, new_outline) = (self.old.outline, self.new.outline);
         // In program order, so that no hash value decides between two claims.
         self.fresh.sort_unstable();
-        let mut next = 0;
-        while let Some(&(old, new)) = self.fresh.get(next) {
-            next += 1;
-            self.pair_if_alike(old + 1, new + 1);
-            self.pair_if_alike(old.wrapping_sub(1), new.wrapping_sub(1));
-            if old_outline.items[old].shape == new_outline.items[new].shape {
-                for operands in old_outline.operands(old).zip(new_outline.operands(new)) {
+        // An operand says more than a neighbour, so every pair spreads to its operands first.
+        let (mut to_operands, mut to_neighbours) = (0, 0);
+        while to_neighbours < self.fresh.len() {
+            while let Some(&(old, new)) = self.fresh.get(to_operands) {
+                to_operands += 1;
+                let is_alike = old_outline.items[old].shape == new_outline.items[new].shape;
+                let operands = old_outline.operands(old).zip(new_outline.operands(new)).filter(|_| is_alike);
+                for (old, new) in operands.filter_map(|(old, new)| old.zip(new)) {
                     // A branch may have been sent elsewhere, and all blocks look alike.
-                    if let (Some(old), Some(new)) = operands
-                        && old_outline.items[old].class != Class::Block
-                    {
+                    if old_outline.items[old].class != Class::Block {
                         self.pair_if_alike(old, new);
                     }
                 }
             }
+            let (old, new) = self.fresh[to_neighbours];
+            to_neighbours += 1;
+            self.pair_if_alike(old + 1, new + 1);
+            self.pair_if_alike(old.wrapping_sub(1), new.wrapping_sub(1));
         }
         self.fresh.clear();
+    }
+
+    /// Where one of two equal instructions went, the other stayed in its place rather than moved to it.
+    fn prefer_staying(&mut self) {
+        let pairs: Vec<_> = (0..self.new.fates.len()).filter_map(|new| Some((self.new.partner(new)?, new))).collect();
+        let stays = in_order(&pairs.iter().map(|pair| pair.0).collect::<Vec<_>>());
+        // For each pair, the old place of the next that stays.
+        let mut limits = vec![self.old.fates.len(); pairs.len() + 1];
+        (0..pairs.len())
+            .rev()
+            .for_each(|index| limits[index] = if stays[index] { pairs[index].0 } else { limits[index + 1] });
+        let (before, after, mut from) = (self.old.outline, self.new.outline, 0);
+        for (index, &(old, new)) in pairs.iter().enumerate() {
+            const REACH: usize = 16;
+            let operands = |outline: &Outline<'_>, side: &Side<'_>, place: Place| -> Vec<u64> {
+                outline.operands(place).flatten().map(|operand| side.pair_number(operand)).collect()
+            };
+            let is_twin = |&twin: &Place| {
+                let (item, wanted) = (&before.items[twin], &after.items[new]);
+                self.old.is_open(twin)
+                    && (item.class, item.shape) == (wanted.class, wanted.shape)
+                    && matches!(item.class, Class::Inst(_))
+                    && (wanted.source == 0 || wanted.source == item.source || wanted.source != before.items[old].source)
+                    && (wanted.name == 0 || wanted.name == item.name || wanted.name != before.items[old].name)
+                    && operands(before, &self.old, twin) == operands(after, &self.new, new)
+            };
+            if stays[index] {
+                from = old + 1;
+            } else if let Some(twin) = (from..limits[index]).take(REACH).find(is_twin) {
+                self.old.fates[old] = Fate::Open;
+                self.pair(twin, new);
+                from = twin + 1;
+            }
+        }
     }
 
     fn pair_if_alike(&mut self, old: Place, new: Place) {

@@ -260,12 +260,23 @@ impl Sides<'_> {
         let mut next_origin = old.view.func(old.func).next_origin.index();
         let mut sources = self.free_locals(partners, likeness);
         sources.extend_from_slice(&partners[new.arg_count()..]);
+        // If a new exit leads to an unknown block and one old exit is left without a way to it, that is the block.
+        let is_label = |place: Place| new.view.type_of(new.items[place].value) == TypeId::LABEL;
+        let targets = new.blocks().flat_map(|block| new.operands(new.contents(block).end - 1).flatten());
+        let unknown: AHashSet<Place> =
+            targets.filter(|&free| free < new.arg_count() && is_label(free) && sources[free].is_none()).collect();
+        let placed: AHashSet<Place> = sources.iter().flatten().copied().collect();
+        let stranded: AHashSet<Place> = region.exits.iter().copied().filter(|exit| !placed.contains(exit)).collect();
+        if let ([free], [exit]) = (&Vec::from_iter(unknown)[..], &Vec::from_iter(stranded)[..])
+            && old.items[*exit].name == new.items[*free].name
+        {
+            sources[*free] = Some(*exit);
+        }
         let name = |(place, source): (Place, &Option<Place>)| match *source {
             Some(earlier) => by_origin(old.items[earlier].value, old.origin(earlier)),
             None => {
                 next_origin += 1;
-                let is_label = new.view.type_of(new.items[place].value) == TypeId::LABEL;
-                Value(Word::new(if is_label { Tag::Block } else { Tag::Inst }, next_origin - 1))
+                Value(Word::new(if is_label(place) { Tag::Block } else { Tag::Inst }, next_origin - 1))
             }
         };
         let names: Vec<Value> = sources.iter().enumerate().map(name).collect();
