@@ -260,7 +260,7 @@ impl Source {
         let is_stdin = path == Path::new("-");
         if !is_stdin && path.is_file() {
             let mapping = Mapping::open(path)?;
-            return Ok(if is_log(mapping.as_ref()) {
+            return Ok(if mapping.look(is_log).map_err(io::Error::other)? {
                 Self::Log(Box::new(std::fs::File::open(path)?))
             } else {
                 Self::Whole(mapping)

@@ -13,6 +13,7 @@ const EXAMPLES: &[Examples] = &[
     ("ecsir", &[
         ("Explore a demo", "ecsir"),
         ("Explore a module before and after each pass", "ecsir in.ll -passes=mem2reg,inline"),
+        ("Follow one function through LLVM's -O2", "ecsir in.ll --llvm 'default<O2>' --func main --opt opt-22"),
         ("Run a pass, as LLVM's opt does", "ecsir opt in.ll -passes=mem2reg -o out.ll"),
     ]),
     ("ecsir opt", &[
@@ -50,6 +51,7 @@ const EXAMPLES: &[Examples] = &[
     ]),
     ("ecsir show changes", &[
         ("What each pass does to one function", "ecsir show changes in.ll -passes=mem2reg,inline --func main"),
+        ("How two modules differ, whatever their numbering", "ecsir show changes in.ll lib.ll"),
         ("How much each stage of a snapshot changed", "ecsir show changes in.ecsir --summary"),
     ]),
     ("ecsir show positions", &[
@@ -88,7 +90,7 @@ const EXAMPLES: &[Examples] = &[
 ];
 
 const CONVENTIONS: &str = "\
-FILE is text, bitcode or a snapshot; `-` is standard input or output. Flags take one dash or two.
+FILE is text, bitcode, a snapshot or a log of LLVM's passes; `-` is standard input or output. Flags take one dash or two.
 Exit status: 0 done, 1 bad input, 2 bad usage.
 ";
 
