@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ecsir::engine::demangle::printable;
-use ecsir::engine::text;
 use ecsir::engine::world::Journal;
+use ecsir::engine::{GlobalId, GlobalKind, text};
 use ecsir::output::{self, Durability};
 use ecsir::systems::link::{Linker, Options};
 use ecsir::systems::pipeline::{Pipeline, Progress};
-use ecsir::{Diagnostic, Error, Input, Stage};
+use ecsir::{Diagnostic, Error, Input, Module, Stage};
 use ecsir_tui::{Exit, Guard, Host, Loaded, demo};
 
 use super::job::find_stage;
@@ -178,22 +178,57 @@ fn summarise(title: &str, inputs: &[Input], chosen: usize, plan: &Plan) -> Outco
         printable(title.as_bytes()),
         "stage"
     );
-    // Each stage is kept while the next is counted, so that a log's bodies are unpacked once and freed in turn.
-    let mut _before = None;
-    for Stage { name, module, .. } in stages {
-        let (all, defined) = module
-            .functions()
-            .fold((0, 0), |(all, defined), (_, function)| (all + 1, defined + usize::from(function.body.is_some())));
-        let (name, others) = (printable(name.as_bytes()), module.order.get().len() - all);
-        let _ = writeln!(
-            text,
-            "  {name:width$}  {defined:9}  {:8}  {others:13}  {:12}",
-            all - defined,
-            module.inst_count()
-        );
-        _before = Some(module);
+    for (stage, Size { defined, declared, others, insts }) in stages.iter().zip(Size::of_each(&stages)) {
+        let name = printable(stage.name.as_bytes());
+        let _ = writeln!(text, "  {name:width$}  {defined:9}  {declared:8}  {others:13}  {insts:12}");
     }
     text += "The explorer needs a terminal. `ecsir show` gives its answers as text or JSON.\n";
-    abandon(_before);
+    abandon(stages);
     io::stdout().write_all(text.as_bytes()).map_err(|error| Failure::writing(Path::new("-"), error))
+}
+
+/// How many globals of each sort, and how many instructions.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    defined: isize,
+    declared: isize,
+    others: isize,
+    insts: isize,
+}
+
+impl Size {
+    /// Of a log's thousands of stages, only the globals that each changed are counted.
+    fn of_each(stages: &[Stage]) -> Vec<Self> {
+        let (mut sizes, mut size, mut before) = (Vec::new(), Self::default(), None::<Module>);
+        for stage in stages {
+            // A log's bodies are unpacked when read, and a copy frees them again.
+            let module = stage.module.clone();
+            match before.filter(|before| stage.is_inferred() && before.order.get().shares(module.order.get())) {
+                Some(before) => stage.notes.iter().filter_map(|note| note.global.some()).for_each(|id| {
+                    size.add(&before, id, -1);
+                    size.add(&module, id, 1);
+                }),
+                None => {
+                    size = Self::default();
+                    module.order.get().iter().for_each(|&id| size.add(&module, id, 1));
+                }
+            }
+            sizes.push(size);
+            before = Some(module);
+        }
+        sizes
+    }
+
+    fn add(&mut self, module: &Module, id: GlobalId, sign: isize) {
+        match (module.body(id), module.tables.global(id).kind) {
+            (Some((view, func)), _) => {
+                let ops = &view.columns.ops[view.packed_rows(func)];
+                self.defined += sign;
+                self.insts += sign * ops.iter().filter(|op| !op.opcode().is_debug_record()).count() as isize;
+            }
+            (None, GlobalKind::Function) => self.declared += sign,
+            (None, GlobalKind::Absent) => {}
+            (None, _) => self.others += sign,
+        }
+    }
 }

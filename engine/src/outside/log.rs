@@ -241,10 +241,9 @@ impl Reader {
         let name = dump::function_name(text);
         let hash = xxh3_64(text);
         self.function = crate::text::read::unescape(name);
-        let passes = self.unshown.remove(&self.function).unwrap_or_default();
-        self.catch_up(passes);
         let last = self.seen.get(&self.function[..]).and_then(|seen| seen.whole);
         if last.is_some_and(|last| last[0] == hash) {
+            self.unshown.remove(&self.function);
             return Ok(());
         }
         let rewritten = Rewritten::function(text);
@@ -256,6 +255,8 @@ impl Reader {
             self.has_gaps |= self.history.differs();
             self.module_hash.take_if(|_| self.history.has_moved());
         }
+        let passes = self.unshown.remove(&self.function).unwrap_or_default();
+        self.catch_up(passes);
         self.seen.insert(self.function[..].into(), Seen { whole, ..Seen::default() });
         Ok(())
     }
