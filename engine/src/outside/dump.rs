@@ -231,9 +231,9 @@ pub(super) fn without_messages(text: &[u8]) -> Cow<'_, [u8]> {
     kept.into()
 }
 
-/// The lines of `text` that are neither IR nor machine code.
+/// The lines of `text` that are not IR, machine code or the frames of a backtrace.
 pub(super) fn messages(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let is_message = |line: &&[u8]| !is_item(line) && !is_of_body(line);
+    let is_message = |line: &&[u8]| !is_item(line) && !is_of_body(line) && !line.starts_with(b"#");
     let start = memmem::rfind(text, b"# End machine code").unwrap_or(0);
     lines(&text[start..])
         .map(|(_, line)| line)

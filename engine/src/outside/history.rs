@@ -252,7 +252,7 @@ impl History {
             *undo_len = state.undo_len;
             let chunks = state.chunks.iter().map(|&part| Lazy::deferred(source.clone(), part)).collect();
             let module = Module { tables: tables.clone(), header: state.header, order: state.order.into(), chunks };
-            let counters = line.map(|line| Counter { what: "is its line in the log".into(), count: line as u64 });
+            let counters = line.map(|line| Counter { what: "lines into the log".into(), count: line as u64 });
             stages.push(Stage { name, module, notes, counters: counters.into_iter().collect(), ..Stage::default() });
         }
         stages.reverse();

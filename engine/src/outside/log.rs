@@ -69,7 +69,8 @@ pub fn read_log(mut source: impl Read, original: Option<Module>) -> io::Result<L
     }
     let (banner, text) = buffer.split_at(banner_len);
     reader.entry(banner, text, line, true);
-    let messages = dump::messages(text).take(MESSAGE_LINES).map(printable).collect();
+    let untabbed = |line: &[u8]| line.split(|&byte| byte == b'\t').map(printable).collect::<Vec<_>>().join(" ");
+    let messages = dump::messages(text).take(MESSAGE_LINES).map(untabbed).collect();
     Ok(Log { stages: reader.history.into_stages(), skipped: reader.skipped, messages })
 }
 
