@@ -101,9 +101,10 @@ fn every_kind_of_log_leads_to_what_llvm_made() {
     };
     for debug in ["-g0", "-g"] {
         run(&format!("clang-22 -O2 {debug} -Xclang -disable-llvm-passes -S -emit-llvm sum.c -o sum.ll"));
+        run("opt-22 -O2 sum.ll -S -o made.ll");
         for print in ["-print-changed", "-print-changed=quiet", "-print-after-all"] {
             for scope in ["", " -print-module-scope", " -filter-print-funcs=sum", " -print-loop-func-scope"] {
-                sandbox.write("sum.log", run(&format!("opt-22 -O2 sum.ll -S -o made.ll {print}{scope}")));
+                sandbox.write("sum.log", run(&format!("opt-22 -O2 sum.ll -disable-output {print}{scope}")));
                 let (changes, warnings) = sandbox.expect(0, "show changes sum.log --summary");
                 assert_has(&changes, "LoopRotatePass");
                 assert_eq!((code("sum.log"), warnings), (code("made.ll"), String::new()), "{debug} {print}{scope}");

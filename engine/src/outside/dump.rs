@@ -184,7 +184,7 @@ impl Dump {
                 attributes = Some(start);
             } else if !functions.is_empty() {
                 // Only a module with neither a name nor a target starts with a function.
-                if line.starts_with(b"attributes #") {
+                if banner.event == Event::Start || line.starts_with(b"attributes #") {
                     return Self::Module;
                 }
             } else if line.starts_with(b"; ModuleID") || is_item(line) {

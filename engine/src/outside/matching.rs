@@ -119,7 +119,36 @@ pub(super) fn pair_bodies(old: &Outline<'_>, new: &Outline<'_>) -> Vec<Option<Pl
     }
     matcher.pair(old.arg_count(), new.arg_count());
     let partners = matcher.finish();
-    if is_aligned && cost_in_place <= cost(old, new, &partners) { in_place } else { partners }
+    let own_cost = cost(old, new, &partners);
+    if cost_in_place <= own_cost {
+        return in_place;
+    }
+    // In repetitive code, a mere insertion or deletion can mislead the keys.
+    let least = old.items.len().abs_diff(new.items.len());
+    (own_cost > least)
+        .then(|| around_one_gap(old, new).find(|pairs| cost(old, new, pairs) == least))
+        .flatten()
+        .unwrap_or(partners)
+}
+
+/// Some ways to pair the start of each body and the end of each, so that nothing of the shorter is left.
+fn around_one_gap(old: &Outline<'_>, new: &Outline<'_>) -> impl Iterator<Item = Vec<Option<Place>>> {
+    const TRIES: usize = 16;
+    let (old_len, new_len) = (old.items.len(), new.items.len());
+    let is_alike = |&(before, after): &(Place, Place)| {
+        let from_either_end = |(before, after): (Option<Place>, Option<Place>)| {
+            before == after || before.map(|place| old_len - place) == after.map(|place| new_len - place)
+        };
+        (old.items[before].class, old.items[before].shape) == (new.items[after].class, new.items[after].shape)
+            && old.operands(before).zip(new.operands(after)).all(from_either_end)
+    };
+    let shorter = old_len.min(new_len);
+    let start = (0..old_len).zip(0..new_len).take_while(is_alike).count();
+    let end = (0..old_len).rev().zip((0..new_len).rev()).take_while(is_alike).count();
+    ((shorter - end).max(new.arg_count() + 1)..=start).rev().take(TRIES).map(move |gap| {
+        let from_end = |place: Place| (new_len - place <= shorter - gap).then(|| old_len - (new_len - place));
+        (0..new_len).map(|place| if place < gap { Some(place) } else { from_end(place) }).collect()
+    })
 }
 
 /// About how many lines of a diff these pairs lead to.

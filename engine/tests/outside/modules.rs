@@ -108,7 +108,7 @@ fn one_edit_shows_as_just_that() {
         ("c\"b", "c\"z", &["@ changed"], 0),
         ("i32, i64", "i32, i16", &["@first changed getelementptr"], 0),
         ("  ret void", "  fence seq_cst\n  ret void", &["@second added fence"], 0),
-        ("%one, !dbg !6", "%one, !dbg !5", &["@first changed add"], 1),
+        ("%one, !dbg !6", "%one, !dbg !5", &["@first changed add"], 0),
         ("line: 2)", "line: 2, column: 9)", &[], 1),
         ("mustprogress", "unroll.disable", &[], 1),
     ];
