@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use ecsir::Diagnostic;
 use ecsir::engine::world::Journal;
 use ecsir::engine::{Module, Stage, verify};
 use ecsir::systems::link::{Linker, Options};
-use ecsir::Diagnostic;
 use rayon::prelude::*;
 
 use super::failure::tell;

@@ -54,7 +54,6 @@ impl ChunkBuf {
 }
 
 /// Where a new chunk's functions come from.
-#[expect(clippy::large_enum_variant, reason = "there is one for each chunk")]
 enum Plan {
     Keep(Lazy<Chunk>),
     Gather(Vec<(Arc<Lazy<Chunk>>, FuncId)>),

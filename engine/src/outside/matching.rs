@@ -215,9 +215,8 @@ impl<'a> Matcher<'a> {
             let near = outline.surroundings(&outline.items.iter().map(|item| item.shape).collect::<Vec<_>>());
             [outline.surroundings(&near), near]
         };
-        let rings = [rings(self.new.outline), rings(self.old.outline)];
-        for ring in 0..2 {
-            let around = |open: &Candidate<'_>| rings[usize::from(open.side.is_old)][ring][open.place];
+        for (old, new) in rings(self.old.outline).into_iter().zip(rings(self.new.outline)) {
+            let around = |open: &Candidate<'_>| if open.side.is_old { old[open.place] } else { new[open.place] };
             self.pair_by(Quota::Unique, |open| open.located(around(open)));
             self.pair_by(Quota::Unique, |open| Some(around(open)));
         }
