@@ -85,6 +85,14 @@ macro_rules! columns {
             $($(#[$meta])* pub $name: &'a [$row],)*
         }
 
+        impl Columns<'_> {
+            /// Whether every column is the same memory as `other`'s. One alone says nothing: a snapshot stores equal
+            /// columns once.
+            pub fn shares(&self, other: &Self) -> bool {
+                $(std::ptr::eq(self.$name, other.$name))&&*
+            }
+        }
+
         impl Chunk {
             #[inline]
             pub fn columns(&self) -> Columns<'_> {

@@ -86,7 +86,7 @@ impl<'a, M: Marks> Printer<'a, M> {
 
     /// Makes `func` the function whose locals are printed, unless it already is.
     pub(super) fn enter(&mut self, view: View<'a>, func: FuncId) {
-        if self.locals.func != Some(func) || !std::ptr::eq(self.view.columns.ops, view.columns.ops) {
+        if self.locals.func != Some(func) || !self.view.columns.shares(&view.columns) {
             (self.view, self.tables) = (view, view.tables);
             self.locals.number(&view, func);
         }

@@ -36,6 +36,18 @@ fn parts_print_alone() {
 }
 
 #[test]
+fn chunks_that_share_some_columns_are_told_apart() {
+    let module = read(SOURCE.as_bytes()).unwrap();
+    let (view, func) = module.body(module.find_global(b"f").unwrap()).unwrap();
+    let load = view.block(view.func(func).last_block).first;
+    let names = vec![Name(view.name_of(view.args(func).next().unwrap().into())); view.columns.names.len()];
+    let other = View { columns: Columns { names: &names, ..view.columns }, ..view };
+    let mut printer = Printer::new(&module);
+    assert_eq!(printer.typed_operand(view, load.into()).take_text(), "i32 %3");
+    assert_eq!(printer.typed_operand(other, load.into()).take_text(), "i32 %x");
+}
+
+#[test]
 fn a_listing_knows_its_rows_and_tokens() {
     let module = read(SOURCE.as_bytes()).unwrap();
     let f = module.find_global(b"f").unwrap();
