@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::diff::{self, Change, FunctionDiff, GlobalChange};
 use crate::ir::*;
+use crate::passage::{Passage, each_passage};
 use crate::store::Tag;
 use crate::tables::{SourceLine, Tables};
 use crate::vocab::{Field, NodeKind};
@@ -46,7 +47,8 @@ pub struct Line {
 
 /// The events of a global, in the order of their stages.
 pub fn of_global(stages: &[impl Borrow<Stage> + Sync], global: GlobalId) -> Vec<Event> {
-    each_stage(stages, |stage, before, after| Event::new(stage, before, after, global).into_iter().collect())
+    let events = each_passage(stages, Some(&[global]), |passage| Event::new(passage, global));
+    events.into_iter().flatten().flatten().collect()
 }
 
 /// The events that touch an instruction at `line`, each with those steps alone. An instruction that was inlined is at
@@ -60,48 +62,32 @@ pub fn of_line(stages: &[impl Borrow<Stage> + Sync], line: &Line, globals: Optio
         view.loc(inst).some().is_some_and(|location| locations.get(location.index()) == Some(&true))
             && !view.opcode(inst).is_debug_record()
     };
-    each_stage(stages, |stage, before, after| {
+    let events = each_passage(stages, globals, |passage| {
+        let mut holders = Vec::new();
+        passage.each_body(|view, func, _| {
+            if view.packed_rows(func).any(|row| is_at_line(view, InstId::new(row))) {
+                holders.push(view.func(func).global);
+            }
+        });
+        holders.sort_unstable();
+        holders.dedup();
         let event = |global: GlobalId| {
-            let mut event = Event::new(stage, before, after, global)?;
-            let [old, new] = [before, after].map(|module| module.find_body(global));
+            let mut event = Event::new(passage, global)?;
+            let [old, new] = [&passage.before, &passage.after].map(|module| module.find_body(global));
             let has = |body: Option<(View<'_>, FuncId)>, value: Value| {
                 body.zip(value.as_inst()).is_some_and(|((view, _), inst)| is_at_line(&view, inst))
             };
             event.steps.retain(|step| has(old, step.before) || has(new, step.after));
             (!event.steps.is_empty()).then_some(event)
         };
-        match globals {
-            Some(globals) => globals.iter().copied().filter_map(event).collect(),
-            None => holders(before, after, is_at_line).into_iter().filter_map(event).collect(),
-        }
-    })
-}
-
-fn each_stage(
-    stages: &[impl Borrow<Stage> + Sync],
-    events: impl Fn(usize, &Module, &Module) -> Vec<Event> + Sync,
-) -> Vec<Event> {
-    let (nothing, module) = (Module::default(), |stage: usize| &stages[stage].borrow().module);
-    let of_stage = |stage: usize| events(stage, stage.checked_sub(1).map_or(&nothing, module), module(stage));
-    (0..stages.len()).into_par_iter().flat_map_iter(of_stage).collect()
-}
-
-/// The functions with a wanted instruction in a chunk that the two modules do not share.
-fn holders(before: &Module, after: &Module, is_wanted: impl Fn(&View<'_>, InstId) -> bool) -> Vec<GlobalId> {
-    let mut holders = Vec::new();
-    for (module, other) in [(before, after), (after, before)] {
-        for view in module.views_not_in(other) {
-            let holds = |&func: &FuncId| view.packed_rows(func).any(|row| is_wanted(&view, InstId::new(row)));
-            holders.extend(view.funcs().filter(holds).map(|func| view.func(func).global));
-        }
-    }
-    holders.sort_unstable();
-    holders.dedup();
-    holders
+        holders.into_iter().filter_map(event).collect::<Vec<_>>()
+    });
+    events.into_iter().flatten().flatten().collect()
 }
 
 impl Event {
-    fn new(stage: usize, before: &Module, after: &Module, global: GlobalId) -> Option<Self> {
+    fn new(passage: &Passage, global: GlobalId) -> Option<Self> {
+        let &Passage { stage, ref before, ref after, .. } = passage;
         let change = diff::global(before, after, global)?;
         let rows = FunctionDiff::new(before, after, global).rows;
         let steps = rows.split(|row| row.change == Change::Same).zip(0..).flat_map(|(rows, run)| {

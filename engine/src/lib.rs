@@ -37,6 +37,7 @@ pub mod ir;
 pub mod limits;
 pub mod mapper;
 pub mod outside;
+mod passage;
 pub mod position;
 pub mod stats;
 pub mod store;

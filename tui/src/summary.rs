@@ -1,7 +1,7 @@
 //! What one stage did to the module, and how that is said in a few characters.
 
 use ahash::AHashMap;
-use ecsir_engine::diff::{self, GlobalChange, Tally};
+use ecsir_engine::diff::{self, GlobalChange, NodeChange, Tally};
 use ecsir_engine::{GlobalId, Module, Stage};
 use ecsir_systems::mapping::Mapping;
 
@@ -9,11 +9,12 @@ use crate::text::{Class, Text};
 
 /// Its size follows what the stage changed, not the module.
 pub struct Summary {
-    /// In the module's order, then those that were removed.
     pub changes: Vec<GlobalChange>,
     /// In `changes`.
     places: AHashMap<GlobalId, usize>,
     pub total: Tally,
+    /// The metadata that differs, if the stage is from outside.
+    pub nodes: Vec<NodeChange>,
     /// Each global that the stage copied with each that got a copy, sorted.
     copies: Vec<(GlobalId, GlobalId)>,
 }
@@ -24,7 +25,12 @@ impl Summary {
         let mut copies: Vec<_> = mappings.map(|mapping| (mapping.source, mapping.receiver)).collect();
         copies.sort_unstable();
         copies.dedup();
-        let changes = before.map_or_else(Vec::new, |before| diff::module(before, &stage.module));
+        // A log's bodies are unpacked when read, and copies free them again.
+        let (stage, before) = (stage.clone(), before.cloned());
+        let changes = before.as_ref().map_or_else(Vec::new, |before| diff::stage(before, &stage));
+        let globals: Vec<GlobalId> = changes.iter().map(|change| change.global).collect();
+        let outside = before.filter(|_| stage.is_inferred());
+        let nodes = outside.map_or_else(Vec::new, |before| diff::metadata(&before, &stage.module, &globals, true));
         let mut total = Tally::default();
         for GlobalChange { tally, .. } in &changes {
             total.added += tally.added;
@@ -32,7 +38,7 @@ impl Summary {
             total.changed += tally.changed;
             total.moved += tally.moved;
         }
-        Self { places: changes.iter().map(|change| change.global).zip(0..).collect(), changes, total, copies }
+        Self { places: globals.into_iter().zip(0..).collect(), changes, nodes, total, copies }
     }
 
     /// Where `global` is in `changes`.

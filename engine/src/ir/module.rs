@@ -81,14 +81,6 @@ impl Module {
         (0..self.chunks.len()).map(|chunk| self.view(ChunkId::new(chunk)))
     }
 
-    /// A view of each chunk that is not the same memory as the one in its place in `other`.
-    pub fn views_not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = View<'a>> {
-        let is_own = |&chunk: &usize| {
-            other.chunks.get(chunk).is_none_or(|theirs| !theirs.get().shares(self.chunks[chunk].get()))
-        };
-        (0..self.chunks.len()).filter(is_own).map(|chunk| self.view(ChunkId::new(chunk)))
-    }
-
     /// The body of a defined function.
     #[inline]
     pub fn body(&self, function: GlobalId) -> Option<(View<'_>, FuncId)> {

@@ -2,9 +2,8 @@
 
 use std::borrow::Borrow;
 
-use rayon::prelude::*;
-
 use crate::ir::{FuncId, GlobalId, Module, Stage, View};
+use crate::passage::each_passage;
 
 /// How much code there is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,25 +25,19 @@ impl Totals {
         totals
     }
 
-    /// Of each stage's whole module. Only the chunks that a stage does not share with the one before are read.
-    pub fn of_stages(stages: &[impl Borrow<Stage> + Sync]) -> Vec<Self> {
-        let (nothing, module) = (Module::default(), |stage: usize| &stages[stage].borrow().module);
-        let growth = |stage: usize| {
-            let (before, after) = (stage.checked_sub(1).map_or(&nothing, module), module(stage));
+    /// Of `globals` in each stage, or else of its whole module. Only what a stage may have changed is read.
+    pub fn of_stages(stages: &[impl Borrow<Stage> + Sync], globals: Option<&[GlobalId]>) -> Vec<Self> {
+        let growths = each_passage(stages, globals, |passage| {
             let mut growth = Self::default();
-            for (module, other, sign) in [(before, after, -1), (after, before, 1)] {
-                for view in module.views_not_in(other) {
-                    view.funcs().for_each(|func| growth.count(&view, func, sign));
-                }
-            }
+            passage.each_body(|view, func, is_after| growth.count(view, func, if is_after { 1 } else { -1 }));
             growth
-        };
-        let mut totals: Vec<Self> = (0..stages.len()).into_par_iter().map(growth).collect();
-        for stage in 1..totals.len() {
-            let before = totals[stage - 1];
-            totals[stage].add(before, 1);
-        }
-        totals
+        });
+        let mut totals = Self::default();
+        let running = growths.into_iter().map(|growth| {
+            totals.add(growth.unwrap_or_default(), 1);
+            totals
+        });
+        running.collect()
     }
 
     fn count(&mut self, view: &View<'_>, func: FuncId, sign: i64) {

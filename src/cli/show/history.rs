@@ -71,7 +71,7 @@ pub fn run(Args { query, line, value }: Args) -> Outcome {
 }
 
 fn of_line(subject: &Subject, line: &Line) -> Outcome<Vec<Event>> {
-    let events = history::of_line(&subject.stages, line, Some(&subject.named[..]).filter(|named| !named.is_empty()));
+    let events = history::of_line(&subject.stages, line, subject.narrowed());
     if events.is_empty() {
         let file = if line.file.as_os_str().is_empty() { "any file".as_ref() } else { line.file.as_path() };
         let absent = Diagnostic::new(format_args!("no instruction is at line {} of {}", line.number, file.display()));
@@ -103,8 +103,9 @@ fn labels(module: &Module, function: GlobalId) -> Option<Labels<'_>> {
 
 fn entry(stages: &[Stage], event: &Event) -> Entry {
     let (global, stage) = (event.change.global, &stages[event.stage]);
-    let before = &stages[event.stage.saturating_sub(1)].module;
-    let (mut old, mut new) = (labels(before, global), labels(&stage.module, global));
+    // A log's bodies are unpacked when read, and copies free them again.
+    let (before, after) = (&stages[event.stage.saturating_sub(1)].module.clone(), &stage.module.clone());
+    let (mut old, mut new) = (labels(before, global), labels(after, global));
     let text = |labels: &mut Option<Labels<'_>>, value: Value| {
         let labels = labels.as_mut().filter(|_| value.is_some())?;
         Some(match value.as_inst() {
@@ -122,7 +123,7 @@ fn entry(stages: &[Stage], event: &Event) -> Entry {
         stage: event.stage,
         pass: printable(stage.name.as_bytes()),
         inferred: stage.is_inferred(),
-        function: Symbol::new(if event.change.change == Change::Removed { before } else { &stage.module }, global),
+        function: Symbol::new(if event.change.change == Change::Removed { before } else { after }, global),
         steps: event.steps.iter().map(step).collect(),
     }
 }

@@ -53,6 +53,11 @@ impl Subject {
         &self.stage().module
     }
 
+    /// What `--func` names, if it was given.
+    pub fn narrowed(&self) -> Option<&[GlobalId]> {
+        Some(&self.named[..]).filter(|named| !named.is_empty())
+    }
+
     /// What `--func` names, or else every global of the chosen stage.
     pub fn globals(&self) -> &[GlobalId] {
         if self.named.is_empty() { self.module().order.get() } else { &self.named }

@@ -7,7 +7,6 @@ use ecsir::engine::demangle::printable;
 use ecsir::engine::stats::{self, Grouping, Stats, Totals};
 use ecsir::engine::{GlobalId, Site, diff};
 use ecsir::{Diagnostic, Module, Stage};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::members::Members;
@@ -121,10 +120,7 @@ pub fn run(Args { query, top, by, row: wanted }: Args) -> Outcome {
         };
         let is_wanted =
             |breakdown: &stats::Breakdown| by.is_none_or(|by| Grouping::ALL[by as usize] == breakdown.grouping);
-        let totals = match &subject.named[..] {
-            [] => Totals::of_stages(&subject.stages),
-            named => subject.stages.par_iter().map(|stage| Totals::new(&stage.module, named)).collect(),
-        };
+        let totals = Totals::of_stages(&subject.stages, subject.narrowed());
         let stages = subject.stages.iter().zip(totals).enumerate();
         Ok(Sizes {
             text_bytes: stats.text_bytes,

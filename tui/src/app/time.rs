@@ -5,6 +5,7 @@ use ecsir_engine::*;
 
 use super::Explorer;
 use crate::keys::{Action, Way};
+use crate::lens::caveat_text;
 use crate::page::Place;
 use crate::reader::DiffMode;
 use crate::summary::change_text;
@@ -29,6 +30,8 @@ impl Explorer {
             } else {
                 "That line is not yet in this stage"
             });
+        } else if let Some(caveat) = reader.page.stage.caveats().next().filter(|_| stage != here.stage) {
+            self.message = Some(caveat_text(caveat));
         }
     }
 

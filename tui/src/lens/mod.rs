@@ -23,7 +23,7 @@ use crate::reader::{Cursor, Reader};
 use crate::text::{Class, Text};
 use crate::timeline::Timeline;
 
-pub(crate) use stages::{duration, extent};
+pub(crate) use stages::{caveat_text, duration, extent};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lens {

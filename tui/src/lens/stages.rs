@@ -9,8 +9,9 @@ use super::history::stage_label;
 use super::{Sheet, Sight};
 use crate::catalog::global_name;
 use crate::keys::Action;
+use crate::listing::snippet;
 use crate::page::{Place, Subject};
-use crate::summary::{change_text, tally_text};
+use crate::summary::{Summary, change_text, tally_text};
 use crate::text::{Class, Text, counted};
 use crate::timeline::Timeline;
 
@@ -26,6 +27,10 @@ pub fn duration(elapsed: Duration) -> String {
 pub fn extent(timeline: &Timeline, stage: usize) -> Text {
     let Some(summary) = timeline.summaries.ask(stage).filter(|_| stage > 0) else { return Text::default() };
     match summary.changes[..] {
+        [] if !summary.nodes.is_empty() => Text::faint(counted(summary.nodes.len(), "metadata node")),
+        [] if timeline.stages[stage].module.header != timeline.stages[stage - 1].module.header => {
+            Text::faint("the target or named metadata")
+        }
         [] => Text::faint("no change"),
         [only] => {
             let module = &timeline.stages[stage - usize::from(only.change == Change::Removed)].module;
@@ -36,7 +41,6 @@ pub fn extent(timeline: &Timeline, stage: usize) -> Text {
 }
 
 pub(super) fn write(sight: &Sight<'_>, sheet: &mut Sheet) {
-    const MAX_CHANGES: usize = 10_000;
     const NEAR: usize = 20;
     let (timeline, current) = (sight.timeline, sight.page.number);
     let site = sight.cursor.page.place_of_line(sight.cursor.line).site;
@@ -53,21 +57,47 @@ pub(super) fn write(sight: &Sight<'_>, sheet: &mut Sheet) {
         let text = stage_label(stage, number, if number == current { Class::Key } else { Class::Plain });
         let text = text.aside(stage.elapsed.map_or_else(String::new, |elapsed| format!(" {} ", duration(elapsed))));
         sheet.link(text.and(' ').join(&extent(timeline, number)), Some(Place { stage: number, site }));
-        for counter in stage.counters.iter().filter(|_| number == current) {
-            sheet.note(format_args!("    {} {}", counter.count, counter.what));
+        if number == current {
+            stage
+                .counters
+                .iter()
+                .for_each(|counter| sheet.note(format_args!("    {} {}", counter.count, counter.what)));
+            stage.caveats().for_each(|caveat| sheet.line(Text::plain("    ").join(&caveat_text(caveat))));
         }
     }
-    let Some(summary) = summary.filter(|summary| !summary.changes.is_empty()) else { return };
-    let cut = if summary.changes.len() > MAX_CHANGES { format!(", the first {MAX_CHANGES}") } else { String::new() };
-    sheet.heading(format_args!("Changed by {}{cut}", sight.page.stage.name));
+    summary.into_iter().for_each(|summary| changes(timeline, current, summary, sheet));
+}
+
+pub fn caveat_text(caveat: &[u8]) -> Text {
+    Text::new(Class::Label, demangle::printable(caveat))
+}
+
+fn changes(timeline: &Timeline, current: usize, summary: &Summary, sheet: &mut Sheet) {
+    const MAX_CHANGES: usize = 10_000;
+    let stages = [current.saturating_sub(1), current].map(|stage| (stage, &timeline.stages[stage]));
+    let heading = |sheet: &mut Sheet, what: &str, count: usize| {
+        let cut = if count > MAX_CHANGES { format!(", the first {MAX_CHANGES}") } else { String::new() };
+        if count > 0 {
+            sheet.heading(format_args!("{what} by {}{cut}", stages[1].1.name));
+        }
+    };
+    heading(sheet, "Changed", summary.changes.len());
     for &change in summary.changes.iter().take(MAX_CHANGES) {
-        let stage = timeline.stages[current - usize::from(change.change == Change::Removed)].clone();
+        let stage = stages[usize::from(change.change != Change::Removed)].1.clone();
         sheet.lazy(Some(Place { stage: current, site: Site::Global(change.global) }), 1, move || {
-            Text::plain("  ")
-                .join(&change_text(change))
-                .and(' ')
-                .then(Class::Global, global_name(&stage.module, change.global))
+            let name = global_name(&stage.module, change.global);
+            Text::plain("  ").join(&change_text(change)).and(' ').then(Class::Global, name)
         });
+    }
+    heading(sheet, "Metadata changed", summary.nodes.len());
+    for change in summary.nodes.iter().take(MAX_CHANGES) {
+        let sides = [(change.before, Class::Bad, "  - "), (change.after, Class::Good, "  + ")];
+        for ((node, class, mark), (number, stage)) in sides.into_iter().zip(stages) {
+            let stage = stage.clone();
+            sheet.lazy(Some(Place { stage: number, site: Site::Node(node) }), 3, move || {
+                Text::new(class, mark).join(&snippet(&stage.module, |printer| printer.node(node)))
+            });
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Stages, diffs, running passes and saving.
 
-use ecsir_engine::Stage;
+use ecsir_engine::{Stage, outside, text};
 use ecsir_tui::{Effect, demo};
 
 use crate::{Session, stages};
@@ -131,4 +131,21 @@ fn a_source_line_is_followed_through_the_passes_and_into_callers() {
     let mut session = Session::demo();
     session.resize(160, 60).play("f discounted Enter /sdiv Enter T").shows("History of demo.c:").shows("1 mem2reg");
     session.shows("In other functions").shows("2 inline in checkout").play("G Enter").shows("against");
+}
+
+#[test]
+fn stages_from_outside_show_what_was_inferred() {
+    let mut series = outside::Series::default();
+    for (name, narrowed, weight) in [("first", false, 1), ("weighed", false, 2), ("narrowed", true, 2)] {
+        let test = match narrowed {
+            false => "%w = zext i16 %x to i32\n %m = and i32 %w, 4096\n %c = icmp eq i32 %m, 0",
+            true => "%n = and i16 %x, 4096\n %c = icmp eq i16 %n, 0",
+        };
+        let source = format!("define i1 @f(i16 %x) {{\n {test}\n ret i1 %c\n}}\n!w = !{{!0}}\n!0 = !{{i32 {weight}}}");
+        series.push(name, text::read(source.as_bytes()).unwrap());
+    }
+    let mut session = Session::open(series.finish(), 2);
+    session.play("/4096 Enter t").shows("2 narrowed ").shows("by likeness").lacks("1 weighed");
+    session.shows("- %m = and i32 %w, 4096").shows("+ %n = and i16 %x, 4096");
+    session.play("[ s").shows("1 metadata node").shows("= !{i32 1}").shows("= !{i32 2}");
 }
