@@ -85,7 +85,7 @@ pub fn run(args: Args) -> Outcome {
         write_file: |path, bytes| output::replace(path, Durability::Cached, |file| file.write_all(bytes)),
         passes: plan.pipeline,
         sources: if is_demo { vec![demo::SOURCE] } else { Vec::new() },
-        start: wanted.map_or(if is_demo { demo::START } else { "main" }, |symbol| symbol.leak()),
+        start: wanted.map_or(if is_demo { demo::START } else { "" }, |symbol| symbol.leak()),
     };
     let guard = Guard {
         check_inputs: || ecsir::check_inputs().map_err(|changed| Error::from(changed).render(false)),

@@ -36,7 +36,7 @@ pub struct Host {
     pub passes: Pipeline,
     /// Source files that are not on disk, each with the name that debug info gives it.
     pub sources: Vec<(&'static str, &'static str)>,
-    /// The function to open first, if the module has it.
+    /// The function to open first, if the module has it. Otherwise the explorer chooses.
     pub start: &'static str,
 }
 

@@ -35,7 +35,8 @@ impl Explorer {
         self.jobs.start(Kind::Build, move |link| {
             link.progress("loading".into());
             let Loaded { stages, current, inputs, is_trusted } = load()?;
-            let site = opening_site(&stages.get(current).ok_or("the input lacks the stage to open")?.module, start);
+            let stage = stages.get(current).ok_or("the input lacks the stage to open")?;
+            let site = opening_site(&stages, stage, start);
             let stages = stages.into_iter().map(Arc::new).collect();
             link.update(move |explorer: &mut Self| {
                 explorer.timeline.splice(0, stages);
@@ -134,9 +135,19 @@ fn check(
     is_usable
 }
 
-/// The function called `name`, or else the first with a body, or else the first global.
-fn opening_site(module: &Module, name: &str) -> Site {
-    let named = module.find_global(name.as_bytes()).filter(|&global| module.tables.global(global).body.is_some());
+/// The function called `name`, or else `main`, the first with a body, or the first global. If the stages are from outside
+/// and none changed `main`, a function that `stage` changed comes before it.
+fn opening_site(stages: &[Stage], stage: &Stage, name: &str) -> Site {
+    let module = &stage.module;
+    let has_body = |&global: &GlobalId| diff::symbol(module, global).is_some_and(|global| global.body.is_some());
+    let called = |name: &str| module.find_global(name.as_bytes()).filter(has_body);
+    let main = called("main");
+    let is_left_alone = |main: GlobalId| !stages[1..].iter().any(|stage| diff::may_differ(stage, main));
+    let changed = || {
+        let is_better = stage.is_inferred() && main.is_none_or(is_left_alone);
+        is_better.then(|| stage.notes.iter().filter_map(|note| note.global.some()).find(has_body)).flatten()
+    };
     let first = || module.views().find_map(|view| Some(view.func(view.funcs().next()?).global));
-    named.or_else(first).or_else(|| module.order.get().first().copied()).map_or(Site::Module, Site::Global)
+    let function = called(name).or_else(changed).or(main).or_else(first);
+    function.or_else(|| module.order.get().first().copied()).map_or(Site::Module, Site::Global)
 }

@@ -141,7 +141,9 @@ fn stages_from_outside_show_what_was_inferred() {
             false => "%w = zext i16 %x to i32\n %m = and i32 %w, 4096\n %c = icmp eq i32 %m, 0",
             true => "%n = and i16 %x, 4096\n %c = icmp eq i16 %n, 0",
         };
-        let source = format!("define i1 @f(i16 %x) {{\n {test}\n ret i1 %c\n}}\n!w = !{{!0}}\n!0 = !{{i32 {weight}}}");
+        let source = format!(
+            "define void @main() {{\n ret void\n}}\ndefine i1 @f(i16 %x) {{\n {test}\n ret i1 %c\n}}\n!w = !{{!0}}\n!0 = !{{i32 {weight}}}"
+        );
         series.push(name, text::read(source.as_bytes()).unwrap());
     }
     let mut session = Session::open(series.finish(), 2);
