@@ -74,14 +74,27 @@ impl<T: Copy + Default> Groups<T> {
 
     /// Becomes `len` lists of what was pushed since the last call, each in the order pushed.
     pub fn finish(&mut self, len: usize) {
+        let mut pending = std::mem::take(&mut self.pending);
+        self.assign(len, &pending, |&pair| pair);
+        pending.clear();
+        self.pending = pending;
+    }
+
+    /// Becomes `len` lists, with the group and item that `pair` makes of each of `sources`.
+    #[inline]
+    pub fn assign<S>(&mut self, len: usize, sources: &[S], pair: impl Fn(&S) -> (u32, T)) {
         self.bounds.clear();
         self.bounds.resize(len + 2, 0);
-        self.pending.iter().for_each(|&(group, _)| self.bounds[group as usize + 2] += 1);
-        accumulate(&mut self.bounds);
-        self.items.resize(self.pending.len(), T::default());
-        for (group, item) in self.pending.drain(..) {
-            let next = &mut self.bounds[group as usize + 1];
-            self.items[*next as usize] = item;
+        if sources.is_empty() {
+            return;
+        }
+        self.items.resize(self.items.len().max(sources.len()), T::default());
+        let (bounds, items) = (&mut self.bounds[..], &mut self.items[..]);
+        sources.iter().for_each(|source| bounds[pair(source).0 as usize + 2] += 1);
+        accumulate(bounds);
+        for (group, item) in sources.iter().map(pair) {
+            let next = &mut bounds[group as usize + 1];
+            items[*next as usize] = item;
             *next += 1;
         }
     }

@@ -38,10 +38,19 @@ pub struct View<'a> {
 /// Instructions or blocks in program order.
 #[derive(Clone)]
 pub struct Walk<'a, I> {
-    /// The first and last not yet yielded.
-    ends: Option<(I, I)>,
+    /// The first and last not yet yielded. `first` is `NONE` at the end: an `Option` would slow every step.
+    first: I,
+    last: I,
     /// `[prev, next]` of each row; empty where rows are in order.
     links: &'a [[I; 2]],
+}
+
+impl<'a, I: Id> Walk<'a, I> {
+    /// Empty if either end is `NONE`.
+    #[inline]
+    fn new(first: I, last: I, links: &'a [[I; 2]]) -> Self {
+        Self { first: if last == I::zeroed() { last } else { first }, last, links }
+    }
 }
 
 impl<I: Id> Iterator for Walk<'_, I> {
@@ -49,9 +58,9 @@ impl<I: Id> Iterator for Walk<'_, I> {
 
     #[inline]
     fn next(&mut self) -> Option<I> {
-        let (first, last) = self.ends?;
+        let first = Some(self.first).filter(|&first| first != I::zeroed())?;
         let after = || self.links.get(first.index()).map_or_else(|| I::from_index(first.index() + 1), |link| link[1]);
-        self.ends = (first != last).then(|| (after(), last));
+        self.first = if first == self.last { I::zeroed() } else { after() };
         Some(first)
     }
 }
@@ -59,9 +68,12 @@ impl<I: Id> Iterator for Walk<'_, I> {
 impl<I: Id> DoubleEndedIterator for Walk<'_, I> {
     #[inline]
     fn next_back(&mut self) -> Option<I> {
-        let (first, last) = self.ends?;
-        let before = || self.links.get(last.index()).map_or_else(|| I::from_index(last.index() - 1), |link| link[0]);
-        self.ends = (first != last).then(|| (first, before()));
+        let last = Some(self.last).filter(|_| self.first != I::zeroed())?;
+        if self.first == last {
+            self.first = I::zeroed();
+        } else {
+            self.last = self.links.get(last.index()).map_or_else(|| I::from_index(last.index() - 1), |link| link[0]);
+        }
         Some(last)
     }
 }
@@ -118,7 +130,7 @@ impl<'a> View<'a> {
     #[inline]
     pub fn blocks(&self, func: FuncId) -> Walk<'a, BlockId> {
         let func = self.func(func);
-        Walk { ends: func.entry.some().zip(func.last_block.some()), links: bytemuck::cast_slice(self.links.blocks) }
+        Walk::new(func.entry, func.last_block, bytemuck::cast_slice(self.links.blocks))
     }
 
     #[inline]
@@ -136,7 +148,7 @@ impl<'a> View<'a> {
     /// Instructions and debug records of one block from `first` to `last`, both included.
     #[inline]
     pub fn between(&self, first: InstId, last: InstId) -> Walk<'a, InstId> {
-        Walk { ends: first.some().zip(last.some()), links: bytemuck::cast_slice(self.links.insts) }
+        Walk::new(first, last, bytemuck::cast_slice(self.links.insts))
     }
 
     /// The block's instructions, without debug records.

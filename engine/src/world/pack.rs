@@ -26,9 +26,10 @@ impl Packer {
         let (arg_base, block_base) = (columns.ops.len(), columns.ops.len() + columns.args.len());
         self.targets.clear();
         self.targets.resize(block_base + columns.blocks.len(), Word::NONE);
-        self.order.clear();
         self.dangling.clear();
-        let first_inst = out.ops.len();
+        let (first_inst, mut order) = (out.ops.len(), std::mem::take(&mut self.order));
+        order.clear();
+        order.reserve(columns.ops.len());
         for source in funcs {
             let (func, first_arg, entry) = (FuncId::new(out.funcs.len()), out.args.len(), out.blocks.len());
             for arg in view.args(source) {
@@ -36,14 +37,10 @@ impl Packer {
                 out.args.push(Arg { func, ..*view.arg(arg) });
             }
             for block in view.blocks(source) {
-                let (packed, first) = (BlockId::new(out.blocks.len()), first_inst + self.order.len());
+                let (packed, first) = (BlockId::new(out.blocks.len()), first_inst + order.len());
                 self.targets[block_base + block.index()] = packed.0;
-                for inst in view.entries(block) {
-                    self.targets[inst.index()] = InstId::new(first_inst + self.order.len()).0;
-                    self.order.push(inst.index() as u32);
-                    out.parents.push(Parent(packed));
-                }
-                let end = first_inst + self.order.len();
+                view.entries(block).for_each(|inst| order.push(inst.index() as u32));
+                let end = first_inst + order.len();
                 let (first, last) =
                     if end > first { (InstId::new(first), InstId::new(end - 1)) } else { Default::default() };
                 out.blocks.push(Block { func, first, last, ..*view.block(block) });
@@ -53,6 +50,12 @@ impl Packer {
             out.funcs.push(Func { first_arg, entry, last_block, ..*view.func(source) });
         }
 
+        self.order = order;
+        let targets = &mut self.targets[..];
+        out.parents.extend(self.order.iter().enumerate().map(|(place, &row)| {
+            targets[row as usize] = InstId::new(first_inst + place).0;
+            Parent(BlockId(targets[block_base + columns.parents[row as usize].0.index()]))
+        }));
         gather(&self.order, columns.ops, &mut out.ops);
         gather(&self.order, columns.types, &mut out.types);
         gather(&self.order, columns.details, &mut out.details);

@@ -31,14 +31,17 @@ pub enum Kind {
     Inst,
 }
 
-/// How many instructions, or uses, get entities where rows may spill. An entity takes four to twelve times its row.
-const MOST_ENTITIES: usize = 3 * CHUNK_INSTS;
-
 const KINDS: [Kind; 5] = [Kind::Func, Kind::Arg, Kind::Block, Kind::Use, Kind::Inst];
 
 impl Kind {
-    fn can_spill(self) -> bool {
-        matches!(self, Self::Use | Self::Inst)
+    /// How many rows get entities where rows may spill; `None` if all do. An entity takes four times the memory of an
+    /// instruction, and twelve times that of a use.
+    fn most_entities(self) -> Option<usize> {
+        match self {
+            Self::Inst => Some(2 * CHUNK_INSTS),
+            Self::Use => Some(CHUNK_INSTS),
+            _ => None,
+        }
     }
 }
 
@@ -50,7 +53,7 @@ pub trait RowId: Id + Component {
     /// Whether rows of this kind can spill.
     #[doc(hidden)]
     fn can_spill(&self) -> bool {
-        Self::KIND.can_spill()
+        Self::KIND.most_entities().is_some()
     }
 }
 
@@ -105,7 +108,7 @@ macro_rules! world_columns {
 
             fn resize(&mut self, kind: Kind, len: usize) {
                 match kind {
-                    $(Kind::$kind => { $(self.$name.resize(len, <$row>::default());)* })*
+                    $(Kind::$kind => { $(resize_with_room(&mut self.$name, len);)* })*
                 }
             }
         }
@@ -431,7 +434,7 @@ impl<'w> Rows<'w> {
 
     #[cold]
     fn spawn_spare(&mut self, kind: Kind, total: usize) {
-        if !(self.state.may_spill && kind.can_spill() && total > MOST_ENTITIES) {
+        if !(self.state.may_spill && kind.most_entities().is_some_and(|most| total > most)) {
             return self.with_world(|world, layout| {
                 let entities = &mut layout.homes[kind as usize].entities;
                 spawn_blank(world, kind, entities.len()..total, entities);
@@ -541,6 +544,14 @@ impl<'w> Rows<'w> {
             world.clear_trackers();
         });
     }
+}
+
+/// Passes add rows, and room that is never touched costs less than moving a column.
+fn resize_with_room<T: Clone + Default>(column: &mut Vec<T>, len: usize) {
+    if len > column.capacity() {
+        column.reserve_exact(3 * len - column.len());
+    }
+    column.resize(len, T::default());
 }
 
 impl Drop for Rows<'_> {

@@ -231,10 +231,13 @@ impl Promoter<'_, '_> {
         let Access { inst, block, .. } = accesses[store];
         let value = self.editor.resolve(self.editor.operand(inst, 0));
         // A load that the store does not reach gives `undef`, which may as well be the value, unless that is poison.
-        let (mut suits_any_load, mut all) = (None, true);
+        let (mut suits_any_load, mut all, entry) = (None, true, self.editor.view().func(self.func).entry);
         for (index, load) in accesses.iter().enumerate().rev().filter(|&(index, _)| index != store) {
-            let follows =
-                if load.block == block { index > store } else { self.dominators.dominates(block, load.block) };
+            let follows = if load.block == block {
+                index > store
+            } else {
+                block == entry || self.dominators.dominates(block, load.block)
+            };
             let is_harmless = || value.as_inst().is_none() && is_never_poison(self.editor, self.func, value, None);
             if follows || *suits_any_load.get_or_insert_with(is_harmless) {
                 self.replace_load(load.inst, value);

@@ -1,7 +1,5 @@
 //! One walk over a function that finds its slots and all that touches them.
 
-use std::hint::select_unpredictable as choose;
-
 use ahash::{AHashMap, AHashSet};
 use ecsir_engine::analysis::{Cfg, Dominators};
 use ecsir_engine::world::Editor;
@@ -34,7 +32,7 @@ pub(super) struct Survey {
     /// If set, other `alloca`s are not looked at.
     pub chosen: Option<AHashSet<InstId>>,
     pub slots: Vec<Slot>,
-    /// Known if a slot can be promoted. One pair of buffers stays in cache, as the functions' own components would not.
+    /// Known only if a slot needs them. One pair of buffers stays in cache, as the functions' own components would not.
     pub cfg: Cfg,
     pub dominators: Dominators,
     /// In program order.
@@ -51,8 +49,7 @@ pub(super) struct Survey {
     pub assigns: AHashMap<Value, SmallVec<[InstId; 1]>>,
     /// The slots that hold the address of another, which promoting them may free.
     pub holders: Vec<u32>,
-    /// By instruction row: one more than the slot that it is, or that it is a cast of; otherwise zero. A last row, for
-    /// every other value, is always zero.
+    /// By instruction row: one more than the slot that it is, or that it is a cast of; otherwise zero.
     slot_of: Vec<u32>,
     casts: Vec<(u32, InstId)>,
     /// The intrinsic, if any, of the callees last asked about.
@@ -64,7 +61,7 @@ impl Survey {
     pub fn run(&mut self, editor: &Editor<'_>, func: FuncId) -> bool {
         let view = &editor.view();
         self.slots.clear();
-        self.slot_of.resize(self.slot_of.len().max(view.columns.ops.len() + 1), 0);
+        self.slot_of.resize(self.slot_of.len().max(view.columns.ops.len()), 0);
         for alloca in view.entries(view.func(func).entry).filter(|&inst| view.opcode(inst) == Opcode::Alloca) {
             if self.chosen.as_ref().is_some_and(|chosen| !chosen.contains(&alloca)) {
                 continue;
@@ -82,11 +79,7 @@ impl Survey {
         self.callees = Default::default();
         for block in view.blocks(func) {
             self.block_starts.push(self.accesses.len() as u32);
-            for inst in view.entries(block) {
-                if !self.visit_plain(view, block, inst) {
-                    self.visit(view, block, inst);
-                }
-            }
+            view.entries(block).for_each(|inst| self.visit(view, block, inst));
         }
         self.block_starts.push(self.accesses.len() as u32);
 
@@ -100,48 +93,19 @@ impl Survey {
             }
         }
         self.slots.iter().for_each(|slot| self.slot_of[slot.alloca.index()] = 0);
-        let promotable = self.accesses.iter().filter(|access| self.slots[access.slot as usize].kept.is_none());
-        promotable.for_each(|access| self.accesses_of.push(access.slot, *access));
-        self.accesses_of.finish(self.slots.len());
+        self.accesses_of.assign(self.slots.len(), &self.accesses, |access| (access.slot, *access));
         self.markers_of.finish(self.slots.len());
         self.records_of.finish(self.slots.len());
-        let can_promote = self.slots.iter().any(|slot| slot.kept.is_none());
-        if can_promote {
+        let promotable = || (0..).zip(&self.slots).filter(|(_, slot)| slot.kept.is_none()).map(|(number, _)| number);
+        let can_promote = promotable().next().is_some();
+        // What a load promises is checked against what dominates it.
+        let has_promises = || self.accesses.iter().any(|access| view.columns.attached[access.inst.index()].0.is_some());
+        let entry = view.func(func).entry;
+        if promotable().any(|slot| needs_flow(self.accesses_of.get(slot), entry)) || (can_promote && has_promises()) {
             self.cfg.compute(view, func);
             self.dominators.compute(&self.cfg);
         }
         can_promote
-    }
-
-    /// Notes `inst` if it is a plain load or store of a slot, and says whether that is all there is to know of it. Which
-    /// instructions those are cannot be predicted, so each is written down, and kept only if it is one.
-    #[inline(always)]
-    fn visit_plain(&mut self, view: &View<'_>, block: BlockId, inst: InstId) -> bool {
-        const STRIDE: usize = 4;
-        let (op, uses) = (view.op(inst), view.columns.operands[inst.index()].rows());
-        let Some(values) = view.columns.uses[uses.start..].first_chunk::<STRIDE>().filter(|_| uses.len() <= STRIDE)
-        else {
-            return false;
-        };
-        let found: [u32; STRIDE] = std::array::from_fn(|index| {
-            let row = values[index].0.raw().wrapping_sub(InstId::new(0).0.raw()) as usize;
-            choose(index < uses.len(), self.slot_of[row.min(self.slot_of.len() - 1)], 0)
-        });
-        let (is_load, is_store) = (op.opcode() == Opcode::Load, op.opcode() == Opcode::Store);
-        let accessed = choose(is_store, found[1], choose(is_load, found[0], 0));
-        let others = choose(is_store, found[0], choose(is_load, 0, found[0] | found[1] | found[2] | found[3]));
-        let slot = accessed.saturating_sub(1);
-        let Slot { alloca, ty, .. } = self.slots[slot as usize];
-        // The type of what is stored is at hand only if that is an instruction; the store's own fits no slot.
-        let typed = choose(is_store & values[0].as_inst().is_some(), values[0].0.index(), inst.index());
-        let fits = (view.columns.types[typed].0 == ty)
-            & (choose(is_store, values[1], values[0]) == alloca.into())
-            & !op.flags().contains(Flags::VOLATILE);
-        let is_plain = (others == 0) & ((accessed == 0) | fits) & (op.opcode() != Opcode::DbgAssign);
-        let count = self.accesses.len() + usize::from(is_plain & (accessed != 0));
-        self.accesses.push(Access { inst, block, slot, is_store });
-        self.accesses.truncate(count);
-        is_plain
     }
 
     #[inline(always)]
@@ -155,6 +119,7 @@ impl Survey {
         self.slots[slot as usize].kept.get_or_insert((reason, culprit));
     }
 
+    #[inline(always)]
     fn visit(&mut self, view: &View<'_>, block: BlockId, inst: InstId) {
         let (op, operands) = (view.op(inst), view.operands(inst));
         if op.opcode() == Opcode::DbgAssign {
@@ -228,4 +193,11 @@ impl Survey {
         }
         known.1
     }
+}
+
+/// Whether it takes the graph to tell which store each load sees.
+fn needs_flow(accesses: &[Access], entry: BlockId) -> bool {
+    let [first, .., last] = accesses else { return false };
+    let is_constant = || first.block == entry && !accesses[1..].iter().any(|access| access.is_store);
+    !(first.is_store && (first.block == last.block || is_constant()))
 }

@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 use ecsir_engine::world::{Editor, Failure, NewInst, Place};
 use ecsir_engine::{Attr, AttrKind, AttrListId, AttrPosition, AttrSetId, Bundle, CallConv, DataLayout, Extra, InstId};
-use ecsir_engine::{Intrinsic, Op, Opcode, StrId, Tables, TypeId, Value};
+use ecsir_engine::{ExtraId, Intrinsic, Op, Opcode, StrId, Tables, TypeId, Value};
 
 use super::call::OwnedCall;
 use super::edges::{after, invoke_targets, landing_pad};
@@ -17,6 +17,7 @@ use crate::safepoints::statepoint::{FIRST_WRAPPED_ARG, WRAPPED_CALLEE};
 const DEFAULT_ID: u64 = 0xABCD_EF00;
 const ID: &str = "statepoint-id";
 const PATCH_BYTES: &str = "statepoint-num-patch-bytes";
+const DEOPT_LOWERING: &str = "deopt-lowering";
 const TRANSITION_FLAG: usize = 1;
 const DEOPT_LIVE_IN_FLAG: usize = 2;
 
@@ -43,8 +44,10 @@ pub(super) struct Emitter<'a> {
     pub slots: UnwindSlots,
     /// A call without operands to each intrinsic, by its overloaded type.
     templates: AHashMap<(Intrinsic, TypeId), NewInst>,
-    /// By the wrapped call's attributes and type: the attributes of the statepoint, and of its result.
-    attrs: AHashMap<(AttrListId, TypeId), [AttrListId; 2]>,
+    /// By the wrapped call's attributes and type: the attributes of the statepoint, and the extra of its result.
+    attrs: AHashMap<(AttrListId, TypeId), (AttrListId, ExtraId)>,
+    /// Whether the module spells any attribute that directs a statepoint. Few do, and searching each call is slow.
+    has_directives: bool,
     /// The last relocation, which the next of its type is made over.
     relocation: NewInst,
     numbers: Vec<Value>,
@@ -56,7 +59,19 @@ impl<'a> Emitter<'a> {
     pub fn new(tables: &mut Tables, layout: &'a DataLayout) -> Self {
         let (slots, templates, attrs, numbers) = Default::default();
         let (default_id, gc_live) = (tables.int(TypeId::I64, DEFAULT_ID as i64), tables.intern_str(b"gc-live"));
-        Self { layout, slots, templates, attrs, relocation: NewInst::unreachable(), numbers, default_id, gc_live }
+        let has_directives =
+            [ID, PATCH_BYTES, DEOPT_LOWERING].iter().any(|key| tables.strings.find(key.as_bytes()).is_some());
+        Self {
+            layout,
+            slots,
+            templates,
+            attrs,
+            has_directives,
+            relocation: NewInst::unreachable(),
+            numbers,
+            default_id,
+            gc_live,
+        }
     }
 
     /// Rewrites `call`, whose row goes on standing for the result if that `is_used`.
@@ -83,7 +98,7 @@ impl<'a> Emitter<'a> {
         }
         let unwind = pad.filter(|&pad| view.ty(pad) == TypeId::TOKEN);
 
-        let (mut wrapped, result_attrs) = self.wrap(editor, call, roots);
+        let (mut wrapped, result_extra) = self.wrap(editor, call, roots);
         let statepoint = if is_used { editor.reserve_inst() } else { call };
         let new = wrapped.build(editor.tables_mut(), op).at(loc);
         if is_used {
@@ -91,8 +106,7 @@ impl<'a> Emitter<'a> {
             editor.insert_reserved(statepoint, Place::Before(call), new.named(name));
             let mut result = self.template(editor, Intrinsic::GcResult, ty);
             result.operands.insert(0, statepoint.into());
-            result.detail.extra =
-                editor.tables_mut().intern_extra(Extra::Call { conv: CallConv::C, attrs: result_attrs, bundles: &[] });
+            result.detail.extra = result_extra;
             super::overwrite(editor, call, &result);
             editor.move_to(call, place);
             place = Place::After(call);
@@ -121,15 +135,15 @@ impl<'a> Emitter<'a> {
         Ok((Tokens { statepoint, unwind }, relocations))
     }
 
-    /// The statepoint for `inst`, with `gc-live` as its last bundle, and the attributes of its result.
-    fn wrap(&mut self, editor: &mut Editor<'_>, inst: InstId, roots: Roots<'_>) -> (OwnedCall, AttrListId) {
+    /// The statepoint for `inst`, with `gc-live` as its last bundle, and the extra of its result.
+    fn wrap(&mut self, editor: &mut Editor<'_>, inst: InstId, roots: Roots<'_>) -> (OwnedCall, ExtraId) {
         let mut call = OwnedCall::of(editor, inst);
         let (tables, original) = (editor.tables(), editor.view().call(inst).expect("a safepoint is a call"));
-        let own = tables.attrs_at(call.attrs, AttrPosition::Function);
-        let directive = |key| std::str::from_utf8(own.text(tables, key)?).ok()?.parse::<u64>().ok();
+        let own = self.has_directives.then(|| tables.attrs_at(call.attrs, AttrPosition::Function));
+        let directive = |key| std::str::from_utf8(own?.text(tables, key)?).ok()?.parse::<u64>().ok();
         let (id, patch_bytes) = (directive(ID), directive(PATCH_BYTES).and_then(|count| u32::try_from(count).ok()));
         let mut flags = 0;
-        if fn_attr(tables, &original, "deopt-lowering") == Some(b"live-in") {
+        if self.has_directives && fn_attr(tables, &original, DEOPT_LOWERING) == Some(b"live-in") {
             flags |= DEOPT_LIVE_IN_FLAG;
         }
         call.bundle_shapes.clear();
@@ -161,7 +175,7 @@ impl<'a> Emitter<'a> {
         let patch_bytes = patch_bytes.map_or(zero, |count| tables.int(TypeId::I32, count.into()));
         call.args.insert_from_slice(0, &[id, patch_bytes, call.callee, count, flags]);
         call.args.extend([zero, zero]);
-        let [attrs, result] =
+        let (attrs, result) =
             *self.attrs.entry((call.attrs, call.fn_ty)).or_insert_with(|| split_attrs(tables, call.attrs, call.fn_ty));
         (call.callee, call.fn_ty, call.attrs) = (template.operands[0], template.detail.ty, attrs);
         (call, result)
@@ -217,7 +231,7 @@ impl<'a> Emitter<'a> {
 }
 
 /// Deals a call's attributes out to its statepoint and its `gc.result`.
-fn split_attrs(tables: &mut Tables, list: AttrListId, fn_ty: TypeId) -> [AttrListId; 2] {
+fn split_attrs(tables: &mut Tables, list: AttrListId, fn_ty: TypeId) -> (AttrListId, ExtraId) {
     let kept = |tables: &mut Tables, set: AttrSetId| {
         let is_directive =
             |attr: &Attr| [ID, PATCH_BYTES].iter().any(|key| tables.str(attr.text().0) == key.as_bytes());
@@ -236,5 +250,6 @@ fn split_attrs(tables: &mut Tables, list: AttrListId, fn_ty: TypeId) -> [AttrLis
     sets[AttrPosition::Param(WRAPPED_CALLEE as u32).index()] =
         tables.intern_attr_set(&[Attr::with_type(AttrKind::ElementType, fn_ty)]);
     sets.extend(params.into_iter().map(|set| kept(tables, set)));
-    [tables.intern_attr_list(&sets), tables.intern_attr_list(&[AttrSetId::NONE, result])]
+    let attrs = tables.intern_attr_list(&[AttrSetId::NONE, result]);
+    (tables.intern_attr_list(&sets), tables.intern_extra(Extra::Call { conv: CallConv::C, attrs, bundles: &[] }))
 }

@@ -106,6 +106,7 @@ impl SsaBuilder {
             .filter_map(|arg| variable(arg.into()))
             .for_each(|own| touch(own, 0, true));
         events.clear();
+        events.reserve(view.columns.uses.len());
         event_starts.clear();
         for (number, &block) in (0..).zip(cfg.blocks()) {
             event_starts.push(events.len() as u32);
