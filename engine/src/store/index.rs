@@ -70,7 +70,9 @@ impl Index {
     pub fn reserve(&mut self, more: usize) {
         let wanted = (self.len + more) * 8 / 5 + 1;
         if wanted > self.slots.len() {
-            let old = std::mem::replace(&mut self.slots, vec![Slot::default(); wanted]);
+            // A table that is sealed again and again asks for a few more each time.
+            let len = wanted.max(self.slots.len() + self.slots.len() / 4);
+            let old = std::mem::replace(&mut self.slots, vec![Slot::default(); len]);
             old.into_iter().filter(|slot| slot.row_after != 0).for_each(|slot| self.place(slot));
         }
     }
@@ -117,4 +119,21 @@ pub(super) fn same(left: &[u8], right: &[u8]) -> bool {
             16..=32 => ends::<16>(left) == ends(right),
             _ => left == right,
         }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reserving_a_little_at_a_time_rarely_moves_the_table() {
+        let (mut index, mut moves) = (Index::default(), 0);
+        for row in 0..100_000_usize {
+            let before = index.slots.len();
+            index.reserve(1);
+            index.insert(hash(&row.to_le_bytes()), row);
+            moves += usize::from(index.slots.len() != before);
+        }
+        assert!(moves < 60, "{moves} moves");
+    }
 }

@@ -110,7 +110,9 @@ struct Worker {
 impl Worker {
     fn new(keeps_notes: bool) -> Self {
         let schedule = FunctionPass::new(|| inline_calls).schedule();
-        Self { world: ChunkWorld::new(keeps_notes), schedule, batch: ChunkBuf::default(), most_rows: 0 }
+        let mut world = ChunkWorld::new(keeps_notes);
+        world.set_spilling(true);
+        Self { world, schedule, batch: ChunkBuf::default(), most_rows: 0 }
     }
 
     fn run(&mut self, program: &Arc<Program>, callers: &[GlobalId]) -> Result<Batch, Failure> {
