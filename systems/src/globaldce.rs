@@ -52,20 +52,21 @@ fn reached(module: &Module, is_root: impl Fn(GlobalId, &Global) -> bool) -> Vec<
         };
         let members = tables.comdat_of(id).and_then(|comdat| comdats.remove(&comdat));
         members.into_iter().flatten().for_each(|member| search.reach(member.into()));
-        tables.global(id).operands().into_iter().for_each(|operand| search.reach(operand));
-        for attachment in tables.attachments(tables.global(id).attachments) {
-            if let Some(FixedKind::Associated | FixedKind::ImplicitRef) = attachment.kind.fixed()
-                && let Some(node) = tables.as_node(attachment.node)
-            {
-                node.elements().iter().for_each(|&target| search.reach(target));
-            }
-        }
+        needed_by(tables, tables.global(id)).for_each(|needed| search.reach(needed));
         if let Some((view, func)) = module.body(id) {
             let insts = view.packed_rows(func).map(InstId::new).filter(|&inst| !view.opcode(inst).is_debug_record());
             insts.flat_map(|inst| view.operands(inst)).for_each(|&operand| search.reach(operand));
         }
     }
     search.globals
+}
+
+/// What a global keeps alive, apart from its body and its comdat.
+pub(crate) fn needed_by(tables: &Tables, global: Global) -> impl Iterator<Item = Value> {
+    let binding = (tables.attachments(global.attachments).iter())
+        .filter(|attachment| matches!(attachment.kind.fixed(), Some(FixedKind::Associated | FixedKind::ImplicitRef)));
+    let targets = binding.filter_map(|attachment| tables.as_node(attachment.node)).flat_map(Node::elements);
+    global.operands().into_iter().chain(targets.copied())
 }
 
 struct Search {

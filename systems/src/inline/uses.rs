@@ -3,6 +3,8 @@
 use ecsir_engine::store::Tag;
 use ecsir_engine::*;
 
+use crate::globaldce::needed_by;
+
 /// By global: how many references there are to it. One from a constant or another global counts twice, and for good,
 /// so that a count of one means a single instruction. Globals that are declared later have no count.
 #[derive(Default)]
@@ -16,7 +18,7 @@ impl Uses {
             references(&view.columns, 0..view.columns.ops.len()).for_each(|global| counts[global.index()] += 1);
         }
         let in_constants = (0..tables[Tag::Const].len()).flat_map(|row| tables.const_operands(ConstId::new(row)));
-        let in_globals = module.globals().flat_map(|(_, global)| global.operands());
+        let in_globals = module.globals().flat_map(|(_, global)| needed_by(tables, global));
         in_constants.chain(in_globals).filter_map(Value::as_global).for_each(|global| counts[global.index()] += 2);
         Self(counts)
     }

@@ -453,6 +453,15 @@ fn a_function_goes_with_its_last_use_and_not_before() {
 }
 
 #[test]
+fn a_function_that_data_is_associated_with_keeps_its_body() {
+    let source = "@counter = global i32 0, !associated !0
+        define internal void @callee() {\n ret void\n}
+        define void @caller() {\n call void @callee()\n ret void\n}
+        !0 = !{ptr @callee}";
+    check(&printed(&run(source, Mode::DEFAULT_COST).0), &["define internal void @callee()"], &["call void"]);
+}
+
+#[test]
 fn the_calls_convergence_token_stands_for_the_callees_entry() {
     let source = |body: &str| {
         format!(
