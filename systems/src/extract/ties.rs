@@ -6,9 +6,10 @@ use ecsir_engine::*;
 use rayon::prelude::*;
 
 use crate::clone::globals_in;
+use crate::link::lists_constructors;
 
-/// Pairs of globals that go together: an alias or ifunc and its target, the members of a comdat, and a function and
-/// whatever names its blocks or its frame.
+/// Pairs of globals that go together: an alias or ifunc and its target, the members of a comdat, a function and
+/// whatever names its blocks or its frame, and a list of constructors and the globals that they are for.
 #[derive(Default)]
 pub(super) struct Ties(AHashMap<GlobalId, Vec<GlobalId>>);
 
@@ -23,6 +24,9 @@ impl Ties {
             let mut partners: Vec<GlobalId> = global.operands().iter().flat_map(owners).collect();
             if matches!(global.kind, GlobalKind::Alias | GlobalKind::IFunc) {
                 partners.extend(globals_in(tables, global.init));
+            }
+            if global.linkage == Linkage::Appending && lists_constructors(tables, &global) {
+                partners.extend(constructed(tables, global.init));
             }
             if (recovers_frames || !labelled.is_empty())
                 && let Some((view, func)) = module.body(id)
@@ -50,6 +54,17 @@ impl Ties {
     pub fn of(&self, id: GlobalId) -> &[GlobalId] {
         self.0.get(&id).map_or(&[], Vec::as_slice)
     }
+}
+
+/// The definitions that the entries of a list of constructors are for. Where one is only declared, both the linker and
+/// the back end drop its entry; and to split the list would change the order in which its entries run.
+fn constructed(tables: &Tables, list: Value) -> impl Iterator<Item = GlobalId> {
+    let members = |value: Value| match tables.as_const(value) {
+        Some(Const::Aggregate(members)) => members,
+        _ => &[],
+    };
+    let keys = members(list).iter().filter_map(move |&entry| members(entry).get(2));
+    keys.flat_map(|&key| globals_in(tables, key)).filter(|&key| !tables.global(key).is_declaration())
 }
 
 const LOCAL_RECOVER: &[u8] = b"llvm.localrecover";

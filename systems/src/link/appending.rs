@@ -43,6 +43,11 @@ impl Appended {
     }
 }
 
+/// Whether a variable is the list of constructors or of destructors.
+pub(crate) fn lists_constructors(tables: &Tables, variable: &Global) -> bool {
+    matches!(tables.str(variable.name), b"llvm.global_ctors" | b"llvm.global_dtors")
+}
+
 /// Why `later` cannot be appended to `earlier`.
 pub(super) fn mismatch(earlier: &Global, later: &Global) -> Option<&'static str> {
     let is_constant = |global: &Global| global.flags.contains(GlobalFlags::CONSTANT);

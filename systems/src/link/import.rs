@@ -303,7 +303,7 @@ impl<'a> Import<'a> {
         self.outcome.appending.push(Extended { variable, earlier_ty: element });
 
         let tables = &self.source.tables;
-        let lists_constructors = matches!(tables.str(global.name), b"llvm.global_ctors" | b"llvm.global_dtors");
+        let lists_constructors = appending::lists_constructors(tables, &global);
         let mut members = match tables.as_const(global.init) {
             Some(Const::Aggregate(members)) => members.to_vec(),
             // Any other form has no source constant for each member, and refers to no global.

@@ -19,6 +19,7 @@ use ecsir_engine::mapper::{Context, Demand, MapFlags, Mapper, Materializer, Unma
 use ecsir_engine::world::Journal;
 use ecsir_engine::*;
 
+pub(crate) use self::appending::lists_constructors;
 use self::import::{AliasTargets, Import, Imports};
 use crate::globaldce::remove_unreached;
 use crate::mapping::{How, record_import};

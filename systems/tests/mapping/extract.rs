@@ -83,6 +83,26 @@ fn the_two_halves_link_back_together_whatever_is_chosen() {
 }
 
 #[test]
+fn a_constructor_stays_with_the_global_that_it_is_for() {
+    let entries =
+        "[{ i32, ptr, ptr } { i32 1, ptr @fill, ptr @table }, { i32, ptr, ptr } { i32 1, ptr @late, ptr null }]";
+    for list in ["llvm.global_ctors", "llvm.global_dtors"] {
+        let source = format!(
+            "@table = linkonce_odr global i32 0
+             @{list} = appending global [2 x {{ i32, ptr, ptr }}] {entries}
+             define internal void @fill() {{\n ret void\n}}
+             define internal void @late() {{\n ret void\n}}"
+        );
+        for chosen in ["table", list, "fill"] {
+            let [part, rest] =
+                [false, true].map(|delete| extracted(&source, chosen, Options { delete, ..Options::default() }));
+            check(&link::linked(&[&part, &rest]), &[entries], &[]);
+            check(&link::linked(&[&rest, &part]), &[entries], &[]);
+        }
+    }
+}
+
+#[test]
 fn only_what_is_tied_comes_along() {
     let text = extracted(TIED, "group", Options::default());
     check(&text, &["@member = weak_odr", "@inside = alias", "declare void @chosen()"], &["@resolver", "@jumper"]);
