@@ -11,6 +11,8 @@ pub fn with_two_dashes(words: impl IntoIterator<Item = OsString>) -> Vec<OsStrin
         let name = bytes.split(|&byte| byte == b'=').next().unwrap_or_default();
         match name {
             _ if only_operands => word,
+            // As `diff` takes it. Any other short flag with its value attached could be a long one.
+            [b'-', b'U', b'0'..=b'9', ..] => word,
             [b'-', first, _, ..] if first.is_ascii_alphabetic() => [OsString::from("-"), word].into_iter().collect(),
             [b'-', b'-', _] => word.to_str().map_or(word.clone(), |flag| flag[1..].into()),
             _ => word,
@@ -25,7 +27,8 @@ mod tests {
 
     #[test]
     fn long_flags_get_two_dashes_and_short_ones_one() {
-        let respelt = with_two_dashes("opt -passes=a --stats -S --S -o=x -o - -- -file".split(' ').map(OsString::from));
-        assert_eq!(respelt.join(" ".as_ref()), "opt --passes=a --stats -S -S -o=x -o - -- -file");
+        let respelt =
+            with_two_dashes("opt -passes=a --stats -S --S -U0 -o=x -o - -- -file".split(' ').map(OsString::from));
+        assert_eq!(respelt.join(" ".as_ref()), "opt --passes=a --stats -S -S -U0 -o=x -o - -- -file");
     }
 }
