@@ -17,6 +17,10 @@ const NAMES: [&str; 2] = ["opt-22", "opt"];
 /// What makes a log say more, where `opt` is new enough: whole functions for loop passes, and source lines.
 const WISHES: [&str; 2] = ["-print-loop-func-scope", "-print-inst-debug-locs"];
 
+/// `-print-changed` shows nothing after a pass that deletes its loop, so the next pass would get the credit. This flag
+/// then shows all that the filter lets through, which without a filter is too much.
+const LOOP_DELETERS: &str = "-print-after=loop-deletion,loop-unroll-full,loop-simplifycfg,simple-loop-unswitch";
+
 pub struct Opt<'a> {
     program: PathBuf,
     arguments: &'a [String],
@@ -39,7 +43,11 @@ impl<'a> Opt<'a> {
         let module = progress::reading(&input, || input.last_stage())?.module;
         let mut command = Command::new(&self.program);
         command.args([&format!("-passes={pipeline}"), "-print-changed=quiet", "-disable-output"]);
-        command.args(self.wishes()?).args(filter(&input, &module, functions)?).args(self.arguments);
+        command.args(self.wishes()?);
+        if let Some(filter) = filter(&input, &module, functions)? {
+            command.args([&filter, LOOP_DELETERS]);
+        }
+        command.args(self.arguments);
         let is_readable = file != Path::new("-") && file.is_file() && !input.is_snapshot() && !input.is_log();
         if is_readable {
             command.arg("--").arg(file).stdin(Stdio::null());

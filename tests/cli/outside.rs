@@ -46,6 +46,34 @@ fn a_log_opens_wherever_a_file_does() {
 }
 
 #[test]
+fn a_snapshot_of_a_log_has_the_changes_of_the_log() {
+    let function = |node: u8| format!("define void @f() {{\n  fence acquire, !a !0\n  ret void, !a !{node}\n}}\n");
+    let sandbox = Sandbox::new();
+    let start = format!("*** IR Dump At Start ***\n; ModuleID = 'a'\n{}!0 = !{{i8 0}}\n!1 = !{{i8 1}}\n", function(1));
+    sandbox.write("swap.log", format!("{start}*** IR Dump After A on f ***\n{}", function(0)));
+    sandbox.succeed("snapshot swap.log -o swap.ecsir");
+    let changes = sandbox.succeed("show changes swap.log -U0");
+    assert_has(&changes, "@f: 1 changed");
+    assert_eq!(sandbox.succeed("show changes swap.ecsir -U0"), changes);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_loop_is_deleted_by_the_pass_that_deleted_it() {
+    let sandbox = Sandbox::new();
+    let idle = "define i32 @f(i32 %x) {
+        entry: br label %loop
+        loop: %i = phi i32 [ 0, %entry ], [ %next, %loop ]  %next = add i32 %i, 1  %more = icmp ult i32 %next, 3
+            br i1 %more, label %loop, label %done
+        done: ret i32 %x }";
+    sandbox.write("idle.ll", idle);
+    for (pass, name) in [("loop-deletion", "LoopDeletionPass"), ("loop-unroll-full", "LoopFullUnrollPass")] {
+        let line = format!("show changes idle.ll --llvm function(loop({pass}),simplifycfg) --opt opt-22 --func f");
+        assert_has(&sandbox.succeed(&line), &format!("stage 1: {name}"));
+    }
+}
+
+#[test]
 fn a_missing_opt_is_named() {
     assert_has(&Sandbox::new().expect(1, "show changes in.ll --llvm dce --opt ./no-opt").1, "cannot run ./no-opt");
 }

@@ -14,9 +14,12 @@ pub struct NodeChange {
 }
 
 /// The nodes that differ in more than which nodes they refer to, as far as they explain a change to `globals`. With
-/// `whole`, also those that were rewritten where they are or that named metadata leads to.
+/// `whole`, also those that were rewritten where they are or that named metadata leads to. None if both have
+/// the same nodes.
 pub fn metadata(before: &Module, after: &Module, globals: &[GlobalId], whole: bool) -> Vec<NodeChange> {
-    if before.tables[Tag::Node].shares(&after.tables[Tag::Node]) {
+    // Stages that share their nodes in memory need not when read from a snapshot, and the answer must be the same.
+    let (old, new) = (&before.tables[Tag::Node], &after.tables[Tag::Node]);
+    if old.shares(new) || (old.len() == new.len() && rewritten(before, after).next().is_none()) {
         return Vec::new();
     }
     let mut pending = Vec::new();
