@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ahash::{AHashMap, AHashSet};
 
 use super::bodies::{Bodies, Draft, Rows, VersionId};
-use crate::diff;
+use super::prologue::{Edit, Prologue};
+use crate::diff::{self, unseen};
 use crate::ir::*;
 use crate::store::{Column, Damage, Lazy, Pool, Source, Tag, Word};
 use crate::tables::*;
@@ -35,6 +36,8 @@ pub(super) struct History {
     changed: Vec<GlobalId>,
     /// Whether it would show a change to something other than a global.
     pub module_differs: bool,
+    /// Kept for a log until it shows a whole module.
+    pub prologue: Option<Prologue>,
 }
 
 /// Which bodies go in which chunk.
@@ -99,30 +102,55 @@ impl History {
     pub fn define(&mut self, id: GlobalId, global: Global, draft: Option<&Draft>) {
         let (old, before) = (self.tables.global(id), self.versions.get(&id).copied());
         let version = draft.map(|draft| self.bodies.store(id, draft, before));
-        let place = Body { chunk: ChunkId::new(0), func: ONLY };
-        let new = Global { body: version.map(|_| old.body.unwrap_or(place)), ..global };
-        let mut differs =
-            old != new && (old.kind == GlobalKind::Absent || diff::symbols_differ(&self.tables, old, new));
-        match (before, version, old.body) {
-            _ if before == version => {}
-            (Some(before), Some(version), Some(place)) => {
-                differs = differs || self.bodies_differ(before, version);
-                if !self.layout.is_stale {
-                    self.layout.replace(place, version);
-                }
-            }
-            _ => self.layout.is_stale = true,
+        let new = self.place(Edit { id, global, version });
+        let is_stand_in = version.is_none() && unseen::is_global(&self.tables, &new);
+        if self.prologue.as_mut().is_some_and(|prologue| prologue.record(Edit { id, global, version }, is_stand_in)) {
+            return;
         }
-        match version {
+        let differs = (old != new && (old.kind == GlobalKind::Absent || diff::symbols_differ(&self.tables, old, new)))
+            || before.zip(version).is_some_and(|(before, after)| before != after && self.bodies_differ(before, after));
+        self.changed.extend(differs.then_some(id));
+    }
+
+    /// Puts a global in the tables, the order and the layout, and returns it as the tables have it.
+    fn place(&mut self, Edit { id, global, version }: Edit) -> Global {
+        let old = self.tables.global(id);
+        let before = match version {
             Some(version) => self.versions.insert(id, version),
             None => self.versions.remove(&id),
         };
+        match (before, version, old.body) {
+            _ if before == version => {}
+            (Some(_), Some(version), Some(place)) if !self.layout.is_stale => self.layout.replace(place, version),
+            _ => self.layout.is_stale = true,
+        }
         if old.kind == GlobalKind::Absent {
             self.order.push(id);
             self.layout.is_stale = true;
         }
-        self.changed.extend(differs.then_some(id));
+        let place = Body { chunk: ChunkId::new(0), func: ONLY };
+        let new = Global { body: version.map(|_| old.body.unwrap_or(place)), ..global };
         self.write(id, new);
+        new
+    }
+
+    /// Makes the steps so far again, with each global in the first as the log first showed it.
+    pub fn end_prologue(&mut self) {
+        let Some(prologue) = self.prologue.take() else { return };
+        for (id, old) in self.undo.drain(..).rev() {
+            self.tables.update_global(id, |global| *global = old);
+        }
+        (self.order, self.versions, self.layout) = Default::default();
+        for (step, edits) in prologue.steps.into_iter().enumerate() {
+            for edit in edits {
+                match edit.global.kind {
+                    GlobalKind::Absent => self.remove(&[edit.id]),
+                    _ => _ = self.place(edit),
+                }
+            }
+            self.steps[step].state = self.state();
+        }
+        self.changed.clear();
     }
 
     /// Makes these globals absent.
@@ -131,6 +159,7 @@ impl History {
             let Global { name, ptr_ty, .. } = self.tables.global(id);
             self.write(id, Global { name, ptr_ty, ..Global::default() });
             self.versions.remove(&id);
+            self.prologue.iter_mut().for_each(|prologue| prologue.record_removal(id));
             self.changed.push(id);
             self.layout.is_stale = true;
         }
@@ -189,6 +218,7 @@ impl History {
         let all = changed.into_iter().map(|global| note(global, &[][..])).chain([note(GlobalId::NONE, &caveats[..])]);
         let notes = if self.is_empty() { Notes::default() } else { Notes::new(all) };
         let state = self.state();
+        self.prologue.iter_mut().for_each(|prologue| prologue.end_step(self.steps.len()));
         self.steps.push(Step { name: name.into(), line, notes, state });
         self.module_differs = false;
     }
@@ -196,8 +226,9 @@ impl History {
     /// Makes the present state that of the last stage, from which it must not differ in what a diff shows.
     pub fn amend(&mut self) {
         let state = self.state();
-        if let Some(last) = self.steps.last_mut() {
-            last.state = state;
+        if let Some(last) = self.steps.len().checked_sub(1) {
+            self.steps[last].state = state;
+            self.prologue.iter_mut().for_each(|prologue| prologue.end_step(last));
         }
     }
 
@@ -239,6 +270,7 @@ impl History {
 
     /// Goes back from the last step, undoing the changes to globals.
     pub fn into_stages(mut self) -> Vec<Stage> {
+        self.end_prologue();
         self.begin_epoch();
         let parts = self.layout.parts.into_iter().map(|versions| (versions, Mutex::default())).collect();
         let source: Arc<dyn Source<Chunk>> = Arc::new(Parts { bodies: self.bodies, parts });

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::dump::{self, Banner, Dump, Event};
 use super::fragment::{Rewritten, Surroundings, Unreadable};
 use super::function::Importer;
-use super::history::History;
+use super::history::{History, ONLY};
 use super::{module, splice};
 use crate::demangle::printable;
 use crate::ir::*;
@@ -42,6 +42,7 @@ pub struct Skipped {
 /// needs for its types, globals and metadata. Only one dump at a time is held in memory.
 pub fn read_log(mut source: impl Read, original: Option<Module>) -> io::Result<Log> {
     let mut reader = Reader::default();
+    reader.history.prologue = Some(Default::default());
     if let Some(original) = original {
         reader.surroundings.learn(&heading(&original));
         module::import(&mut reader.history, original);
@@ -117,6 +118,8 @@ struct Reader {
     function: Vec<u8>,
     /// By function, the passes whose work on it no stage has shown in full; under no name, those of the module.
     unshown: AHashMap<Vec<u8>, Vec<String>>,
+    /// The pass in whose dump each global first appeared, until the log shows the global itself.
+    makers: AHashMap<GlobalId, String>,
     /// The functions that have been dumped on their own.
     dumped: ahash::AHashSet<GlobalId>,
     /// Whether a function or a loop has changed since the last whole module.
@@ -162,6 +165,9 @@ impl Reader {
             self.history.amend();
         }
         self.caveats.clear();
+        if let Some(prologue) = &mut self.history.prologue {
+            prologue.has_every_body |= banner.event == Event::Start || banner.unit == b"[module]";
+        }
     }
 
     fn leave_unshown(&mut self, function: Vec<u8>, pass: String) {
@@ -191,7 +197,7 @@ impl Reader {
                 let mut first_fault = None;
                 for range in functions {
                     let before = || Unreadable::new(text, range.start, "").line;
-                    let read = self.function(&text[range.clone()]);
+                    let read = self.function(banner, &text[range.clone()]);
                     first_fault =
                         first_fault.or(read.err().map(|fault| Unreadable { line: before() + fault.line, ..fault }));
                 }
@@ -215,11 +221,16 @@ impl Reader {
             return Err(Unreadable::new(&text, text.len(), "the log ends within it"));
         }
         self.surroundings.learn(&text);
+        let is_first = self.history.prologue.is_some();
         module::import(&mut self.history, source);
         self.seen.clear();
+        self.makers.clear();
         self.importer.numbering = Default::default();
         self.module_hash = hash;
-        if std::mem::take(&mut self.has_gaps) {
+        let had_gaps = std::mem::take(&mut self.has_gaps);
+        if is_first && !self.history.is_empty() {
+            self.caveats.push("the log's first whole module: what it adds may have been there from the start".into());
+        } else if had_gaps {
             self.caveats.push(
                 "may include what earlier passes did to globals and metadata, which only a whole module shows".into(),
             );
@@ -238,7 +249,7 @@ impl Reader {
             && (!had_functions || source.functions().next().is_some())
     }
 
-    fn function(&mut self, text: &[u8]) -> Result<(), Unreadable> {
+    fn function(&mut self, banner: &Banner<'_>, text: &[u8]) -> Result<(), Unreadable> {
         let name = dump::function_name(text);
         let hash = xxh3_64(text);
         self.function = crate::text::read::unescape(name);
@@ -249,17 +260,40 @@ impl Reader {
         }
         let rewritten = Rewritten::function(text);
         let whole = Some([hash, rewritten.hash()]);
+        let mut passes = Vec::new();
         if last.is_none_or(|last| last[1] != rewritten.hash()) {
             let fragment = rewritten.read(&mut self.surroundings)?;
+            let earlier = self.history.tables.find_global(&self.function).and_then(|id| self.history.body(id));
+            let known = self.history.order().len();
             let id = self.importer.function(&mut self.history, &fragment);
+            passes.extend(self.makers.remove(&id));
+            let fresh = self.history.order()[known..].iter().filter(|&&fresh| fresh != id);
+            self.makers.extend(fresh.map(|&fresh| (fresh, printable(banner.pass))));
+            if let Some(earlier) = earlier.filter(|_| self.history.differs() && banner.unit != b"[module]") {
+                passes.extend(self.passes_on_callees(id, &earlier));
+            }
             self.dumped.insert(id);
             self.has_gaps |= self.history.differs();
             self.module_hash.take_if(|_| self.history.has_moved());
         }
-        let passes = self.unshown.remove(&self.function).unwrap_or_default();
+        passes.extend(self.unshown.remove(&self.function).unwrap_or_default());
         self.catch_up(passes);
         self.seen.insert(self.function[..].into(), Seen { whole, ..Seen::default() });
         Ok(())
+    }
+
+    /// A pass that changes a function's type rewrites the calls to it, but its dump has none of the callers.
+    fn passes_on_callees(&self, caller: GlobalId, earlier: &ChunkBuf) -> Vec<String> {
+        let tables = &self.history.tables;
+        let calls = |body: &ChunkBuf| -> ahash::AHashSet<(GlobalId, TypeId)> {
+            let view = View::packed(tables, body.columns());
+            let typed = |inst| Some((view.direct_callee(inst)?, view.call(inst)?.fn_ty));
+            view.packed_rows(ONLY).map(InstId::new).filter_map(typed).collect()
+        };
+        let (old, new) = (calls(earlier), self.history.body(caller).as_ref().map(calls).unwrap_or_default());
+        let retyped: ahash::AHashSet<GlobalId> = new.difference(&old).map(|&(callee, _)| callee).collect();
+        let callees = old.difference(&new).map(|&(callee, _)| callee).filter(|callee| retyped.contains(callee));
+        callees.map(|callee| format!("a pass on @{}", printable(tables.global_name(callee)))).collect()
     }
 
     fn of_loop(&mut self, banner: &Banner<'_>, text: &[u8]) -> Result<bool, Unreadable> {

@@ -15,6 +15,7 @@ mod module;
 mod nodes;
 mod numbering;
 mod outline;
+mod prologue;
 mod splice;
 
 pub use dump::starts_as_log;

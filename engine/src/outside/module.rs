@@ -24,6 +24,7 @@ struct Matched {
 }
 
 pub(super) fn import(history: &mut History, source: Module) {
+    history.end_prologue();
     if history.is_empty() {
         return adopt(history, source);
     }

@@ -211,6 +211,43 @@ fn a_log_without_a_module_opens_with_or_without_the_original() {
 }
 
 #[test]
+fn no_pass_adds_what_a_log_without_a_module_shows_for_the_first_time() {
+    let dump = |pass: &str, name: &str, callee: &str| {
+        let body = format!("define void @{name}() {{\n  call void @{callee}()\n  ret void\n}}\n");
+        format!("; *** IR Dump After {pass} on {name} ***\n{body}")
+    };
+    let log = [dump("A", "f", "g"), dump("B", "f", "x"), dump("A", "g", "y"), dump("C", "g", "x"), dump("A", "h", "f")];
+    let log = log.concat() + "*** IR Deleted After D on g ***\n";
+    let alone = stages(&log);
+    assert_eq!(names(&alone), ["A", "B", "C", "D"]);
+    let all_changes = |step: usize| ecsir_engine::diff::module(&alone[step - 1].module, &alone[step].module).len();
+    assert_eq!([1, 2, 3].map(all_changes), [1, 1, 1]);
+    assert_eq!(changes(&alone, 2), ["@g changed call"]);
+    assert!(function(&alone[0], "g").contains("@y()") && function(&alone[0], "h").contains("@f()"));
+
+    let whole = stages(&format!("{log}*** IR Dump After E on [module] ***\n{START}"));
+    assert_eq!(text::write::to_string(&whole[2].module), text::write::to_string(&alone[2].module));
+    assert!(whole[4].caveats().any(|note| note.starts_with(b"the log's first whole module")));
+
+    // Once a dump has had every function, another one is new.
+    let filtered = stages(&(dump("A", "f", "x").replace("on f", "on [module]") + &dump("Split", "g", "y")));
+    assert_eq!(names(&filtered), ["A", "Split"]);
+}
+
+#[test]
+fn work_on_a_function_that_the_dump_lacks_is_not_blamed_on_the_next_pass() {
+    let notes =
+        |stage: &Stage| stage.caveats().map(|note| String::from_utf8_lossy(note).into_owned()).collect::<Vec<_>>();
+    let promoted = stages(&after("SROAPass on sum", &SUM.replace("@report(ptr %3)", "@report(i32 %8)")));
+    assert_eq!(notes(&promoted[1]), ["may include work of a pass on @report that the log did not show"]);
+
+    let part = "*** IR Dump After Later on part ***\ndefine void @part(ptr %0) {\n  ret void\n}\n";
+    let split = stages(&(after("Split on (sum)", &SUM.replace("@report", "@part")) + part));
+    assert!(notes(&split[1]).is_empty());
+    assert_eq!(notes(&split[2]), ["may include work of Split that the log did not show"]);
+}
+
+#[test]
 fn a_dump_that_cannot_be_read_is_reported_and_its_work_is_not_blamed_on_the_next() {
     let log = after("A on sum", &SUM.replace("phi", "fie")) + "*** IR Dump After B on sum ***\n" + SUM;
     let Log { stages, skipped, .. } = read(&log);

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::query::{Extent, Query, Report, Subject, Symbol};
+use crate::cli::failure::warn;
 use crate::cli::{Failure, Outcome};
 
 /// What each pass did to each function; with --stage, what that pass did
@@ -92,7 +93,12 @@ pub fn run(args: Args) -> Outcome {
         let is_one = job.stage.is_some() && (stored == 1 || job.passes.plan()?.pipeline.is_empty());
         let first = if is_one { subject.number.max(1) } else { 1 };
         let changes = |number: usize| subject.input.guard(|| stage_changes(&args, subject, number)).transpose();
-        Ok(Changes { stages: (first..=subject.number).into_par_iter().filter_map(changes).collect::<Result<_, _>>()? })
+        let stages: Vec<_> = (first..=subject.number).into_par_iter().filter_map(changes).collect::<Result<_, _>>()?;
+        if stages.is_empty() && subject.input.is_log() && subject.stages[0].name != "input" {
+            let gap = subject.input.diagnostic("the log does not show what came before each function's first dump");
+            warn(&gap.with_note("give the module that LLVM started from with --original MODULE"));
+        }
+        Ok(Changes { stages })
     })
 }
 
