@@ -256,31 +256,32 @@ fn make_names_unique(editor: &mut Editor<'_>) {
     let mut renames = Vec::with_capacity(named.len());
     for local in named {
         let name = editor.view().name_of(local);
-        let erased = match local.kind() {
-            ValueKind::Inst(inst) => editor.is_erased(inst),
-            ValueKind::Block(block) => editor.is_block_erased(block),
-            _ => false,
-        };
-        if let Some(func) = editor.func_of(local).filter(|_| name.is_some() && !erased) {
+        if let Some(func) = owner(editor, local).filter(|_| name.is_some()) {
             editor.write_name(local, StrId::NONE);
             renames.push((func, local, name));
         }
     }
+    if renames.is_empty() {
+        return;
+    }
     renames.sort_by_key(|&(func, ..)| func);
-    let mut text = Vec::new();
+    let (view, mut text) = (editor.view(), Vec::new());
+    let mut is_affected = vec![false; view.columns.funcs.len()];
+    renames.iter().for_each(|(func, ..)| is_affected[func.index()] = true);
+    // Scanning the columns is several times faster than walking the functions, as most rows have no name.
+    let named = |(_, name): &(Value, StrId)| name.is_some();
+    let args = view.columns.args.iter().enumerate().map(|(row, arg)| (ArgId::new(row).into(), arg.name));
+    let blocks = view.columns.blocks.iter().enumerate().map(|(row, block)| (BlockId::new(row).into(), block.name));
+    let insts = view.columns.names.iter().enumerate().map(|(row, name)| (InstId::new(row).into(), name.0));
+    let mut taken = AHashSet::with_capacity(2 * renames.len());
+    args.chain(blocks).chain(insts).filter(named).for_each(|(local, name)| {
+        taken.extend(owner(editor, local).filter(|func| is_affected[func.index()]).map(|func| (func, name)));
+    });
     for renames in renames.chunk_by(|one, other| one.0 == other.0) {
-        let (view, func) = (editor.view(), renames[0].0);
-        let mut taken = AHashSet::with_capacity(renames.len());
-        let mut take = |name: StrId| taken.extend(name.some());
-        view.args(func).for_each(|arg| take(view.arg(arg).name));
-        for block in view.blocks(func) {
-            take(view.block(block).name);
-            view.entries(block).for_each(|inst| take(view.columns.names[inst.index()].0));
-        }
         let mut last_suffix = 0;
-        for &(_, local, wanted) in renames {
+        for &(func, local, wanted) in renames {
             let mut name = wanted;
-            while !taken.insert(name) {
+            while !taken.insert((func, name)) {
                 last_suffix += 1;
                 text.clear();
                 text.extend_from_slice(editor.tables().str(wanted));
@@ -290,4 +291,15 @@ fn make_names_unique(editor: &mut Editor<'_>) {
             editor.write_name(local, name);
         }
     }
+}
+
+/// The function of a local that is not erased.
+#[inline]
+fn owner(editor: &Editor<'_>, local: Value) -> Option<FuncId> {
+    let is_erased = match local.kind() {
+        ValueKind::Inst(inst) => editor.is_erased(inst),
+        ValueKind::Block(block) => editor.is_block_erased(block),
+        _ => false,
+    };
+    editor.func_of(local).filter(|_| !is_erased)
 }
