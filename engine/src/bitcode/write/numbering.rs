@@ -147,9 +147,14 @@ impl Numbering {
     }
 
     fn visit_leaves(&mut self, node: Node<'_>) {
+        // Half of all nodes are locations, which hold only numbers and other nodes.
+        if node.kind() == NodeKind::Location {
+            return;
+        }
         for (spec, value) in node.fields() {
-            match (spec.ty, self.plain_number(value)) {
-                (FieldType::Size | FieldType::Bound, Some(number)) => {
+            let is_computed = matches!(spec.ty, FieldType::Size | FieldType::Bound);
+            match (spec.ty, is_computed.then(|| self.plain_number(value)).flatten()) {
+                (_, Some(number)) => {
                     let (tables, as_expression) = (&mut self.tables, node.kind() == NodeKind::GenericSubrange);
                     let held = *self.numbers.entry((number, as_expression)).or_insert_with(|| match as_expression {
                         true => tables.intern_expr(&[dwarf::OPERATIONS.get("consts").into(), number]).into(),
