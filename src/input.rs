@@ -102,7 +102,8 @@ impl Input {
         Ok(Self { name: name.into(), contents: Contents::Log(log.stages, warnings) })
     }
 
-    /// A stage for each input, named after it and matched with the one before. Each gives its last stage.
+    /// A stage for each input, named after it and matched with the one before. Each gives its last stage, and a
+    /// log is refused.
     ///
     /// # Panics
     /// If there is no input.
@@ -110,6 +111,11 @@ impl Input {
         assert!(!inputs.is_empty(), "a series needs an input");
         let mut series = Series::default();
         for input in inputs {
+            if input.is_log() {
+                let refusal =
+                    input.diagnostic("a log is a series of stages by itself, so it cannot be one of several files");
+                return Err(refusal.with_note("to give the module that it starts from, use --original").into());
+            }
             series.push(input.name(), input.last_stage()?.module);
         }
         let name = inputs.iter().map(Self::name).collect::<Vec<_>>().join(", ");

@@ -42,6 +42,7 @@ fn a_log_opens_wherever_a_file_does() {
     assert_has(&sandbox.expect(0, "show changes bare.log").1, "--original");
     assert_eq!(sandbox.succeed("show changes bare.log --original in.ll --func main"), changes);
     assert_has(&sandbox.expect(1, "show changes in.ll --original in.ll").1, "no log");
+    assert_has(&sandbox.expect(1, "show changes in.ll bare.log").1, "one of several files");
     sandbox.write("empty.log", "*** IR Dump After A on f omitted because no change ***\n");
     assert_has(&sandbox.expect(1, "empty.log").1, "holds no IR");
 }
