@@ -99,6 +99,11 @@ impl<T: Copy + Default> Groups<T> {
         }
     }
 
+    /// The items of every group.
+    pub fn all(&self) -> &[T] {
+        &self.items[..self.bounds.last().map_or(0, |&end| end as usize)]
+    }
+
     #[inline]
     pub fn get(&self, group: u32) -> &[T] {
         &self.items[self.bounds[group as usize] as usize..self.bounds[group as usize + 1] as usize]

@@ -51,15 +51,16 @@ impl PhiPlacer {
         }
         self.links.clear();
         self.phis.clear();
-        for &block in defining {
-            let number = cfg.number(block) as u32;
-            // No edge leaves what the entry dominates, and none that counts leaves an unreachable block.
-            if !std::mem::replace(&mut self.marks(number).defines, true) && level(dominators, number) > 0 {
-                self.roots.push((level(dominators, number), number));
-            }
-        }
+        defining.iter().for_each(|&block| self.marks(cfg.number(block) as u32).defines = true);
         reading.iter().for_each(|&block| self.make_live(cfg.number(block) as u32));
         self.spread_liveness(cfg, dominators);
+        for number in defining.iter().map(|&block| cfg.number(block) as u32) {
+            // No edge leaves what the entry dominates, and none that counts leaves an unreachable block.
+            let (Marks { children, joins, .. }, level) = (self.marks[number as usize], level(dominators, number));
+            if level > 0 && (children, joins) != (END, END) {
+                self.roots.push((level, number));
+            }
+        }
         while let Some((level, root)) = self.roots.pop() {
             self.walk_subtree(cfg, dominators, root, level);
         }
@@ -120,25 +121,28 @@ impl PhiPlacer {
 
     /// Puts a phi wherever an edge leaves what `root` dominates.
     fn walk_subtree(&mut self, cfg: &Cfg, dominators: &Dominators, root: u32, root_level: u32) {
-        self.stack.push(root);
-        while let Some(number) = self.stack.pop() {
+        let Self { marks: all, links, stack, roots, phis, .. } = self;
+        let (all, links, mut next) = (&mut all[..], &links[..], Some(root));
+        while let Some(number) = next.take().or_else(|| stack.pop()) {
             // Whatever is linked to has marks for this variable.
-            let marks = &mut self.marks[number as usize];
+            let marks = &mut all[number as usize];
             if std::mem::replace(&mut marks.walked, true) {
                 continue;
             }
             let Marks { mut children, mut joins, .. } = *marks;
-            while let Some(&(target, next)) = self.links.get(joins as usize) {
+            while let Some(&(target, later)) = links.get(joins as usize) {
                 let level = level(dominators, target);
-                if level <= root_level && !std::mem::replace(&mut self.marks[target as usize].has_phi, true) {
-                    self.phis.push(cfg.blocks()[target as usize]);
-                    self.roots.push((level, target));
+                if level <= root_level && !std::mem::replace(&mut all[target as usize].has_phi, true) {
+                    phis.push(cfg.blocks()[target as usize]);
+                    roots.push((level, target));
                 }
-                joins = next;
+                joins = later;
             }
-            while let Some(&(child, next)) = self.links.get(children as usize) {
-                self.stack.push(child);
-                children = next;
+            while let Some(&(child, later)) = links.get(children as usize) {
+                if let Some(waiting) = next.replace(child) {
+                    stack.push(waiting);
+                }
+                children = later;
             }
         }
     }

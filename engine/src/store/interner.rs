@@ -107,6 +107,18 @@ impl<T: Pod + Eq> Interner<T> {
         row
     }
 
+    /// Like [`Interner::intern`], but may repeat a shared row, which spares a look-up that misses the cache. For an overlay,
+    /// whose merging finds the repeats.
+    pub fn intern_own(&mut self, record: &[T]) -> usize {
+        let Some(key) = self.keying.key(record) else { return self.pool.push(record) };
+        let hash = hash(key);
+        self.own_index.find(hash, |row| self.has_key(row, key)).unwrap_or_else(|| {
+            let row = self.pool.push(record);
+            self.own_index.insert(hash, row);
+            row
+        })
+    }
+
     /// Interns `count` records in order and tells `interned` the row of each. On a large table this is several times
     /// faster than one at a time.
     #[inline]
@@ -119,6 +131,7 @@ impl<T: Pod + Eq> Interner<T> {
                 hashes[offset] = self.keying.key(records[offset]).map_or(0, hash);
             }
             self.own_index.warm(&hashes[..len]);
+            self.shared_index.get().into_iter().for_each(|shared| shared.warm(&hashes[..len]));
             (0..len).for_each(|offset| interned(self.intern_hashed(records[offset], hashes[offset])));
         }
     }

@@ -1,7 +1,7 @@
 //! Making `DILocation`s from others.
 
-use ecsir_engine::store::Word;
-use ecsir_engine::{Field, NodeBuilder, NodeId, NodeKind, Tables, Value};
+use ecsir_engine::store::{Tag, Word};
+use ecsir_engine::{Field, Node, NodeBuilder, NodeId, NodeKind, Tables, Value};
 use smallvec::SmallVec;
 
 /// Far more than any real nesting of scopes or inlined calls, and an end to a cycle of them.
@@ -24,7 +24,16 @@ fn location([line, column]: Position, scope: Value, inlined_at: Value) -> NodeBu
 /// Line 0 in the scope of `loc`: where the compiler's own instructions are said to be.
 pub fn line_zero(tables: &mut Tables, loc: NodeId) -> NodeId {
     let Some(node) = loc.some().map(|loc| tables.node(loc)) else { return loc };
-    tables.intern_node(&location(Position::default(), node.get(Field::Scope), node.get(Field::InlinedAt)))
+    let zero = location(Position::default(), node.get(Field::Scope), node.get(Field::InlinedAt));
+    add(tables, &zero)
+}
+
+/// A location for an instruction of a loaded chunk. It may repeat one of the module's until the overlay is merged.
+#[inline]
+fn add(tables: &mut Tables, location: &NodeBuilder) -> NodeId {
+    let mut record = SmallVec::<[Word; 10]>::new();
+    location.encode(&mut record);
+    NodeId::new(tables[Tag::Node].intern_own(&record))
 }
 
 /// `loc`, then each call that it was inlined at.
@@ -43,8 +52,7 @@ fn outer(tables: &Tables, scope: NodeId) -> Option<NodeId> {
 }
 
 /// The innermost scope around both. It is usually near, so the two walks take turns.
-fn common_scope(tables: &Tables, one: NodeId, other: NodeId) -> Option<NodeId> {
-    let mut ends = [one, other].map(|loc| tables.node(loc).child(Field::Scope));
+fn common_scope(tables: &Tables, mut ends: [Option<NodeId>; 2]) -> Option<NodeId> {
     let mut seen = Chain::new();
     while seen.len() < 2 * MAX_NESTING && ends != [None; 2] {
         for &scope in ends.iter().flatten() {
@@ -58,8 +66,9 @@ fn common_scope(tables: &Tables, one: NodeId, other: NodeId) -> Option<NodeId> {
     None
 }
 
-fn position(tables: &Tables, node: NodeId) -> Position {
-    [Field::Line, Field::Column].map(|field| tables.node(node).get(field))
+#[inline]
+fn position(node: Node<'_>) -> Position {
+    [node.get(Field::Line), node.get(Field::Column)]
 }
 
 /// The location of an instruction that stands for two: as much as theirs have in common.
@@ -71,7 +80,7 @@ pub fn merge(tables: &mut Tables, one: NodeId, other: NodeId) -> NodeId {
     if inlined_at == tables.node(other).get(Field::InlinedAt)
         && let Some(frame) = merge_frames(tables, one, other, inlined_at)
     {
-        return tables.intern_node(&frame);
+        return add(tables, &frame);
     }
     let (ones, others) = (frames(tables, one), frames(tables, other));
     let instance = |loc: NodeId| (scopes(tables, loc).last(), tables.node(loc).get(Field::InlinedAt));
@@ -93,10 +102,11 @@ pub fn merge(tables: &mut Tables, one: NodeId, other: NodeId) -> NodeId {
 }
 
 fn merge_frames(tables: &mut Tables, one: NodeId, other: NodeId, inlined_at: Value) -> Option<NodeBuilder> {
-    let mut scope = common_scope(tables, one, other)?;
+    let own = [tables.node(one).child(Field::Scope)?, tables.node(other).child(Field::Scope)?];
+    let mut scope = if own[0] == own[1] { own[0] } else { common_scope(tables, own.map(Some))? };
     let file = |tables: &Tables, scope: NodeId| tables.node(scope).get(Field::File);
-    let files = [one, other].map(|loc| file(tables, tables.node(loc).child(Field::Scope).unwrap_or(scope)));
-    if one != other && files != [file(tables, scope); 2] {
+    let files = [file(tables, own[0]), file(tables, own[1])];
+    if one != other && own[0] != own[1] && files != [file(tables, scope); 2] {
         // Textual inclusion: look for a scope of each that starts at the same place in the same file.
         let (ones, others) = (places(tables, one), places(tables, other));
         let &(own, place) = others.iter().find(|(_, place)| ones.iter().any(|(_, known)| known == place))?;
@@ -113,10 +123,10 @@ fn merge_frames(tables: &mut Tables, one: NodeId, other: NodeId, inlined_at: Val
             return Some(location(place.1, scope.into(), inlined_at));
         }
     }
-    let ([line, column], [other_line, other_column]) = (position(tables, one), position(tables, other));
+    let (one, other) = (tables.node(one), tables.node(other));
+    let ([line, column], [other_line, other_column]) = (position(one), position(other));
     let kept = |value, same: bool| if same { value } else { Value::NONE };
     let same_line = line == other_line;
-    let (one, other) = (tables.node(one), tables.node(other));
     let implicit = one.get(Field::IsImplicitCode).min(other.get(Field::IsImplicitCode));
     let mut merged =
         location([kept(line, same_line), kept(column, same_line && column == other_column)], scope.into(), inlined_at);
@@ -131,10 +141,10 @@ fn merge_frames(tables: &mut Tables, one: NodeId, other: NodeId, inlined_at: Val
 
 /// Each scope around `loc`, with its file and where it starts. One that does not say starts where its child does.
 fn places(tables: &Tables, loc: NodeId) -> Vec<(NodeId, (Value, Position))> {
-    let mut start = position(tables, loc);
+    let mut start = position(tables.node(loc));
     let place = |scope: NodeId| {
         if tables.node(scope).kind() != NodeKind::LexicalBlockFile {
-            start = position(tables, scope);
+            start = position(tables.node(scope));
         }
         (scope, (tables.node(scope).get(Field::File), start))
     };

@@ -82,7 +82,20 @@ impl Liveness {
     }
 
     /// Like [`Liveness::compute`], along the edges that `cfg` already has.
-    pub fn compute_on_cfg(&mut self, view: &View<'_>, func: FuncId, mut tracked: impl FnMut(TypeId) -> bool) {
+    pub fn compute_on_cfg(&mut self, view: &View<'_>, func: FuncId, tracked: impl FnMut(TypeId) -> bool) {
+        self.number(view, func, tracked);
+        self.spread(true);
+    }
+
+    /// Like [`Liveness::compute`], but leaves the sets of what is live into each block empty, unless some call can unwind.
+    pub(crate) fn compute_for_calls(&mut self, view: &View<'_>, func: FuncId, tracked: impl FnMut(TypeId) -> bool) {
+        self.cfg.compute(view, func);
+        self.number(view, func, tracked);
+        self.spread(self.cfg.blocks().iter().any(|&block| view.opcode(view.block(block).last) == Opcode::Invoke));
+    }
+
+    /// Numbers the tracked values, and finds where each is needed.
+    fn number(&mut self, view: &View<'_>, func: FuncId, mut tracked: impl FnMut(TypeId) -> bool) {
         self.numbering.clear();
         self.homes.clear();
         for arg in view.args(func).filter(|&arg| tracked(view.arg(arg).ty)) {
@@ -96,7 +109,6 @@ impl Liveness {
             }
         }
         self.find_needs(view);
-        self.spread();
     }
 
     fn find_needs(&mut self, view: &View<'_>) {
@@ -118,22 +130,26 @@ impl Liveness {
         needs.finish(homes.len());
     }
 
-    fn spread(&mut self) {
+    fn spread(&mut self, with_live_in: bool) {
         let Self { cfg, homes, live_in, live_out, scratch: Scratch { needs, last_seen, stack }, .. } = self;
         last_seen.clear();
         last_seen.resize(cfg.blocks().len(), [u32::MAX; 2]);
         for (value, &home) in (0..).zip(homes.iter()) {
-            needs.get(value).iter().for_each(|&need| stack.push(need));
-            while let Some(need) = stack.pop() {
-                let block = need & !AT_END;
+            let mut visit = |block: u32, at_end: bool, stack: &mut Vec<u32>| {
                 let [seen_in, seen_out] = &mut last_seen[block as usize];
-                if need & AT_END != 0 && std::mem::replace(seen_out, value) != value {
+                if at_end && std::mem::replace(seen_out, value) != value {
                     live_out.push(block, value);
                 }
                 if block != home && std::mem::replace(seen_in, value) != value {
-                    live_in.push(block, value);
-                    cfg.predecessor_numbers(block).iter().for_each(|&source| stack.push(source | AT_END));
+                    stack.push(block);
                 }
+            };
+            needs.get(value).iter().for_each(|&need| visit(need & !AT_END, need & AT_END != 0, stack));
+            while let Some(block) = stack.pop() {
+                if with_live_in {
+                    live_in.push(block, value);
+                }
+                cfg.predecessor_numbers(block).iter().for_each(|&source| visit(source, true, stack));
             }
         }
         live_in.finish(last_seen.len());

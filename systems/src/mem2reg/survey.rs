@@ -105,7 +105,26 @@ impl Survey {
             self.cfg.compute(view, func);
             self.dominators.compute(&self.cfg);
         }
+        if can_promote {
+            self.warm_debug_info(view);
+        }
         can_promote
+    }
+
+    /// Reads the nodes that promotion will. Here the loads do not depend on each other, so their cache misses overlap.
+    fn warm_debug_info(&self, view: &View<'_>) {
+        let (records, mut touched) = (self.records_of.all(), 0);
+        let mut touch = |value: Value| {
+            touched ^= view.tables.as_node(value).and_then(|node| node.record().last()).map_or(0, |word| word.raw());
+        };
+        for &record in records {
+            touch(view.operand(record, 0));
+            touch(view.loc(record).into());
+        }
+        if !records.is_empty() {
+            self.accesses.iter().filter(|access| access.is_store).for_each(|store| touch(view.loc(store.inst).into()));
+        }
+        std::hint::black_box(touched);
     }
 
     #[inline(always)]

@@ -85,7 +85,7 @@ impl Planner {
         let view = editor.view();
         // Few types are not well known, and the last one asked about is likely to be the next.
         let mut last = (TypeId::VOID, false);
-        self.liveness.compute(&view, func, |ty| {
+        self.liveness.compute_for_calls(&view, func, |ty| {
             if ty.index() < Tables::WELL_KNOWN_TYPES.len() {
                 return managed.is_pointer(view.tables, ty);
             } else if ty != last.0 {

@@ -62,17 +62,19 @@ impl SsaBuilder {
 
     fn find_variables(&mut self, editor: &Editor<'_>, safepoints: &[Entity]) {
         let Self { definitions, variable_of, .. } = self;
-        let records =
-            || safepoints.iter().map(|&entity| editor.world().entity(entity).components::<(&LiveSet, &Relocations)>());
+        let record = |&entity: &Entity| editor.world().entity(entity).components::<(&LiveSet, &Relocations)>();
+        let records: Vec<_> = safepoints.iter().map(record).collect();
         definitions.clear();
         variable_of.clear();
-        for &(value, _) in records().flat_map(|(live, _)| &live.0) {
+        for &(value, _) in records.iter().flat_map(|(live, _)| &live.0) {
             if definitions.get(value).is_none() {
                 variable_of.push(definitions.push(value));
             }
         }
         self.variables = variable_of.len();
-        for (&(value, _), relocations) in records().flat_map(|(live, relocations)| live.0.iter().zip(&relocations.0)) {
+        for (&(value, _), relocations) in
+            records.iter().flat_map(|(live, relocations)| live.0.iter().zip(&relocations.0))
+        {
             for &relocation in relocations.iter().filter(|relocation| relocation.is_some()) {
                 variable_of.extend(definitions.get(value));
                 definitions.push(relocation.into());

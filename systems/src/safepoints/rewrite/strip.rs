@@ -81,7 +81,9 @@ pub(super) fn strip_bodies(mut editor: Editor<'_>) {
             Opcode::Load | Opcode::Store => {
                 if let Some(before) = view.columns.attached[inst.index()].0.some() {
                     let after = *lists.entry(before).or_insert_with(|| strip_access(editor.tables_mut(), before));
-                    editor.set_attachments(inst, after);
+                    if after != before {
+                        editor.set_attachments(inst, after);
+                    }
                 }
             }
             _ => {}
