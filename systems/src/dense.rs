@@ -1,5 +1,7 @@
 //! Side tables that keep their memory from one function to the next.
 
+use std::hint::select_unpredictable;
+
 use ecsir_engine::Value;
 use ecsir_engine::analysis::accumulate;
 
@@ -7,32 +9,41 @@ use ecsir_engine::analysis::accumulate;
 #[derive(Clone, Debug, Default)]
 pub struct Numbering {
     values: Vec<Value>,
-    /// By argument row, and by instruction row. An entry counts only if `values` agrees with it.
+    /// By argument row, and by instruction row: one more than the number, plus `cleared` as it was then. The last of each
+    /// is never written, and serves every other value.
     numbers: [Vec<u32>; 2],
+    /// How many values were numbered before the last clearing.
+    cleared: u32,
 }
 
 impl Numbering {
     pub fn clear(&mut self) {
+        self.cleared += self.values.len() as u32;
         self.values.clear();
+        if self.cleared > u32::MAX / 2 {
+            (self.numbers, self.cleared) = Default::default();
+        }
     }
 
     /// Gives the next number to an argument or instruction that has none.
     #[inline]
     pub fn push(&mut self, value: Value) -> u32 {
         let (numbers, number) = (&mut self.numbers[usize::from(value.as_inst().is_some())], self.values.len() as u32);
-        if numbers.len() <= value.0.index() {
+        if numbers.len() <= value.0.index() + 1 {
             numbers.resize(value.0.index() + 256, 0);
         }
-        numbers[value.0.index()] = number;
+        numbers[value.0.index()] = self.cleared + number + 1;
         self.values.push(value);
         number
     }
 
+    /// Operands are a random mix of kinds, so only the answer takes a branch.
     #[inline]
     pub fn get(&self, value: Value) -> Option<u32> {
-        // Any other kind of value finds an entry that does not agree, which is cheaper than a branch on its kind.
-        let number = *self.numbers[usize::from(value.as_inst().is_some())].get(value.0.index())?;
-        (self.values.get(number as usize) == Some(&value)).then_some(number)
+        let (is_inst, is_arg) = (value.as_inst().is_some(), value.as_arg().is_some());
+        let (numbers, row) =
+            (&self.numbers[usize::from(is_inst)], select_unpredictable(is_inst | is_arg, value.0.index(), usize::MAX));
+        numbers.get(row.min(numbers.len().wrapping_sub(1)))?.checked_sub(self.cleared + 1)
     }
 
     #[inline]

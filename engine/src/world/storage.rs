@@ -96,7 +96,7 @@ macro_rules! world_columns {
         impl Spill {
             fn copy_from(&mut self, kind: Kind, rows: &Slices<'_>) {
                 match kind {
-                    $(Kind::$kind => { $(rows.$name.clone_into(&mut self.$name);)* })*
+                    $(Kind::$kind => { $(self.$name[..rows.$name.len()].copy_from_slice(rows.$name);)* })*
                 }
             }
 
@@ -106,9 +106,9 @@ macro_rules! world_columns {
                 }
             }
 
-            fn resize(&mut self, kind: Kind, len: usize) {
+            fn lengthen(&mut self, kind: Kind, len: usize) {
                 match kind {
-                    $(Kind::$kind => { $(resize_with_room(&mut self.$name, len);)* })*
+                    $(Kind::$kind => { $(lengthen(&mut self.$name, len);)* })*
                 }
             }
         }
@@ -440,15 +440,15 @@ impl<'w> Rows<'w> {
                 spawn_blank(world, kind, entities.len()..total, entities);
             });
         }
+        self.with_world(|_, layout| layout.spill.lengthen(kind, total));
         if !self.state.layout.homes[kind as usize].has_spilled {
             // SAFETY: as for `get`. These slices are of the table, so they do not overlap the columns written.
             let rows = unsafe { Pointers::of_tables(self.world.storages(), &self.state.layout).slices() };
-            self.with_world(|_, layout| layout.spill.copy_from(kind, &rows));
+            self.with_world(|_, layout| {
+                layout.spill.copy_from(kind, &rows);
+                layout.homes[kind as usize].has_spilled = true;
+            });
         }
-        self.with_world(|_, layout| {
-            layout.spill.resize(kind, total);
-            layout.homes[kind as usize].has_spilled = true;
-        });
     }
 
     /// Leaves no rows, and nothing spilled.
@@ -547,11 +547,11 @@ impl<'w> Rows<'w> {
 }
 
 /// Passes add rows, and room that is never touched costs less than moving a column.
-fn resize_with_room<T: Clone + Default>(column: &mut Vec<T>, len: usize) {
+fn lengthen<T: Clone + Default>(column: &mut Vec<T>, len: usize) {
     if len > column.capacity() {
         column.reserve_exact(3 * len - column.len());
     }
-    column.resize(len, T::default());
+    column.resize(len.max(column.len()), T::default());
 }
 
 impl Drop for Rows<'_> {

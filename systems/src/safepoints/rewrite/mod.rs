@@ -125,14 +125,12 @@ impl Rewriter {
     }
 
     fn emit(&self, mut editor: Editor<'_>) {
-        let mut is_used = vec![false; editor.view().columns.ops.len()];
-        editor
-            .view()
-            .columns
-            .uses
-            .iter()
-            .filter_map(|value| value.as_inst())
-            .for_each(|inst| is_used[inst.index()] = true);
+        // Every other kind of value marks one last row, which spares a branch.
+        let last = editor.view().columns.ops.len();
+        let (mut is_used, first_inst) = (vec![false; last + 1], InstId::new(0).0.raw());
+        for value in editor.view().columns.uses {
+            is_used[last.min(value.0.raw().wrapping_sub(first_inst) as usize)] = true;
+        }
         make_room(&mut editor);
         let mut emitter = None;
         let (mut live, mut bases, mut updates) = (Vec::new(), Vec::new(), Vec::new());
