@@ -96,3 +96,14 @@ fn an_operand_from_another_function_is_refused() {
         "{faults:?}"
     );
 }
+
+#[test]
+fn a_checksum_without_a_kind_is_refused() {
+    // Text cannot say this, but bitcode can.
+    let mut module = read("!files = !{!0}\n!0 = !DIFile(filename: \"a.c\", directory: \"/\")");
+    let file = &mut module.header.named_metadata[0].operands[0];
+    let checksum = module.tables.intern_str(b"x");
+    let node = NodeBuilder::from_node(module.tables.as_node(*file).unwrap()).with(Field::Checksum, checksum);
+    *file = module.tables.intern_node(&node).into();
+    assert!(verify::module(&module).iter().any(|fault| fault.message.contains("checksumkind")));
+}

@@ -289,7 +289,9 @@ impl<'a> Context<'a> {
     }
 
     fn check_file(&self, node: Node<'_>) -> Check {
-        if node.field(Field::ChecksumKind).is_some() {
+        let has_kind = node.field(Field::ChecksumKind).is_some();
+        ensure!(has_kind || node.field(Field::Checksum).is_none(), "`checksum` needs a `checksumkind`");
+        if has_kind {
             let digits = match CHECKSUM_KINDS.name(node.number(self.tables, Field::ChecksumKind)) {
                 Some("MD5") => 32,
                 Some("SHA1") => 40,
